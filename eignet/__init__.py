@@ -1,0 +1,1 @@
+"""Kernel networks on data spaces."""

@@ -1,0 +1,1 @@
+"""Prefect flows, clusters, schedules and the command line."""

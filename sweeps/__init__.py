@@ -1,0 +1,1 @@
+"""From a spec to cells, results, exponents and a report."""

@@ -1,0 +1,147 @@
+"""What a sweep needs from an experiment, whatever it computes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from eignet.arrays import Array
+
+Cell = Mapping[str, Any]
+"""One value for each axis: an int for a count, otherwise a float (or a user's own label)."""
+
+Grid = Mapping[str, Sequence[Any]]
+
+Stream = Callable[[], "np.random.Generator"]
+"""Starts the random stream that belongs to a task's canonical coordinates."""
+
+
+class Sources(Protocol):
+    """The user's files, on whichever machine the experiment finds itself."""
+
+    def function(self, reference: str) -> Callable[..., Any]:
+        """Load `"file.py:name"`. This runs the user's code."""
+
+    def file(self, name: str) -> Path:
+        """Locate a data file that the spec names."""
+
+
+class Measure(NamedTuple):
+    """An L^p norm and a derivative order."""
+
+    p: float
+    a: float
+
+
+class Entry(NamedTuple):
+    """One measured error."""
+
+    error: float
+    uncertainty: float = float("nan")
+    """Two standard errors of the measurement itself, relative to `error`."""
+    unresolved: str = ""
+    """Why the figure must stay out of fits, if it must."""
+
+
+class Outcome(NamedTuple):
+    """What one cell gave: an entry for each measure asked, and figures about the cell."""
+
+    entries: Sequence[Entry]
+    values: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Theory:
+    """What is proved about one curve, error ≲ M^-exponent (log M)^kappa. NaN means unknown."""
+
+    theorem: str = ""
+    regime: str = ""
+    exponent: float = float("nan")
+    kappa: float = float("nan")
+    limit: float = float("nan")
+    """The slope that this curve really tends to, where that is known."""
+    smoothness: float = float("nan")
+    """Of the target, in the norm that the theorem uses."""
+    kernel_type: float = float("nan")
+    boundary: float = float("nan")
+    """The smoothness at which the regime changes."""
+    caveat: str = ""
+    """Why a shortfall would not contradict the theorem, or why no theorem applies."""
+    note: str = ""
+    """Anything else that the reader of this curve should be told."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The exact root-mean-square L² error (a = 0) of i.i.d. networks, at sizes 2^0, 2^1, …"""
+
+    errors: Array = field(repr=False)
+    limit: float
+    """The slope that it tends to, or NaN."""
+
+
+class Experiment(ABC):
+    """One `[experiments.NAME]` table: a function from cells to errors.
+
+    Instances are small and picklable. A *curve* is a cell without its size and seed.
+    """
+
+    size: str = "M"
+    """The axis that errors are fitted against."""
+
+    measured: bool = True
+    """Whether errors have the axes p and a of `[measure]`."""
+
+    nested: bool = False
+    """Whether one task serves every size. Its random stream then omits the size."""
+
+    @abstractmethod
+    def axes(self, sources: Sources, offered: Sequence[str]) -> tuple[str, ...]:
+        """The axes taken, in the store's order, given those that the spec `offered`."""
+
+    @abstractmethod
+    def definition(self) -> dict[str, Any]:
+        """Everything but the grid and the user's files that decides a result, as JSON values."""
+
+    def code(self) -> tuple[str, ...]:
+        """The `"file.py:name"` references that the settings hold."""
+        return ()
+
+    def data(self) -> tuple[str, ...]:
+        """The data files that the settings name."""
+        return ()
+
+    def check(self, sources: Sources, grid: Grid) -> None:  # noqa: B027
+        """Raise `SettingError` for whatever can be known to be wrong before the sweep starts."""
+
+    def derived(self, grid: Grid) -> dict[str, tuple[tuple[str, ...], Array]]:
+        """Coordinates that follow from the axes: name → (dimensions, values)."""
+        return {}
+
+    def obstacle(self, sources: Sources, cell: Cell, measure: Measure) -> str:
+        """Why this entry is inadmissible, or "". The cell has no seed."""
+        return ""
+
+    @abstractmethod
+    def compute(
+        self, sources: Sources, cells: Sequence[Cell], measures: Sequence[Measure], stream: Stream
+    ) -> Iterator[Outcome]:
+        """Run one task: one cell, or if `nested`, cells that differ only in their rising size."""
+
+    def theory(self, sources: Sources, curve: Cell, measure: Measure) -> Theory:
+        """What is proved about a curve."""
+        return Theory()
+
+    def expected(self, sources: Sources, curve: Cell) -> Expected | None:
+        """The exact expected curve, where there is one. May take a second: call it on a worker."""
+        return None
+
+    def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
+        """Rebuild a cell's network, as plain arrays."""
+        raise NotImplementedError
