@@ -1,0 +1,102 @@
+"""Compile with numba, and keep the machine code on disk without ever serving a wrong version.
+
+numba's own cache has three faults that matter to a pool of workers. It looks only at the file
+that defines a function, so it goes stale when a callee or a constant elsewhere changes. It numbers
+a function's versions in a shared index, so two processes can write different versions under one
+number. And it raises on import when no folder can be written.
+"""
+
+import hashlib
+import inspect
+import pickle
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SUMMATION = Path(__file__).parent
+
+
+@overload
+def compiled(function: F, /, **options: Any) -> F: ...
+@overload
+def compiled(**options: Any) -> Callable[[F], F]: ...
+def compiled(function: Any = None, /, **options: Any) -> Any:
+    """Like `numba.njit`, bare or with options, but cached safely and free of the GIL.
+
+    Division by zero follows NumPy. A closure is compiled once for each value of its variables,
+    which must be plain values or other compiled functions.
+    """
+    if function is None:
+        return partial(compiled, **options)
+    if function.__closure__:
+        # Symbols are named after the function and a per-process count, so two closures that were
+        # cached by different processes could otherwise be linked in each other's place.
+        values = [cell.cell_contents for cell in function.__closure__]
+        function.__qualname__ += "_" + _digest([getattr(v, "__qualname__", v) for v in values])
+    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = cast(Any, numba.jit(**(defaults | options))(function))
+    # numba raises RuntimeError when neither the install nor the user's cache can be written.
+    with suppress(RuntimeError):
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+class _Cache(FunctionCache):
+    """numba's choice of folder and its serialisation, with one self-contained file a version."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._source = Path(inspect.getfile(function))
+        self._stem = f"{self._source.stem}.{_digest(function.__qualname__)}"
+        self._stamp = _digest([numba.__version__, _sources_seen_by(self._source)])
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        version = _digest([str(signature), codegen.magic_tuple(), self._impl.filename_base])
+        return Path(self.cache_path, f"{self._stem}.{self._stamp}.{version}.nbc")
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        try:
+            payload = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return self._impl.rebuild(target_context, payload)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if not self._impl.check_cachable(data):
+            return
+        path = self._path(sig, data.codegen)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError):
+            draft.write_bytes(dumps(self._impl.reduce(data)))
+            draft.replace(path)
+            for other in path.parent.glob(f"{self._stem}.*"):
+                if self._stamp not in other.name:
+                    other.unlink()
+
+
+def _sources_seen_by(source: Path) -> str:
+    """Digest every file from which the functions in `source` can take code or constants."""
+    # This folder imports only the names of types from the rest of the package.
+    root = source.parent
+    while root != _SUMMATION and (root.parent / "__init__.py").exists():
+        root = root.parent
+    return _digest_tree(root, "**/*.py" if (root / "__init__.py").exists() else "*.py")
+
+
+@cache
+def _digest_tree(root: Path, pattern: str) -> str:
+    return _digest([path.read_bytes() for path in sorted(root.glob(pattern))])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
