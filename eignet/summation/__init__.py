@@ -1,8 +1,9 @@
 """Weighted sums of kernels over many centres: the hot loops, in float64 on one thread."""
 
+from eignet.summation.activations import Sides
 from eignet.summation.compiling import compiled
 from eignet.summation.periodic import PeriodicTable, periodic_sum
-from eignet.summation.powers import PowerSum, Sides
+from eignet.summation.powers import PowerSum
 from eignet.summation.zonal import ZonalTable
 
 __all__ = ["PeriodicTable", "PowerSum", "Sides", "ZonalTable", "compiled", "periodic_sum"]

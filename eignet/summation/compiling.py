@@ -37,24 +37,39 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(compiled, **options)
-    if function.__closure__:
-        # Symbols are named after the function and a per-process count, so two closures that were
-        # cached by different processes could otherwise be linked in each other's place.
-        values = [cell.cell_contents for cell in function.__closure__]
-        function.__qualname__ += "_" + _digest([getattr(v, "__qualname__", v) for v in values])
-    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher = cast(Any, numba.jit(**(defaults | options))(function))
+    dispatcher = _dispatcher(function, options)
     # numba raises RuntimeError when neither the install nor the user's cache can be written.
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function)
     return dispatcher
 
 
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, and so needs no reference counts."""
+    return compiled(function, _nrt=False)
+
+
+def inlined(function: F) -> F:
+    """Compile a part of a kernel, to be merged into its callers. Python cannot call it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return cast(F, _dispatcher(function, options))
+
+
+def _dispatcher(function: Any, options: dict[str, Any]) -> Any:
+    if function.__closure__:
+        # Symbols are named after the function and a per-process count, so two closures that were
+        # cached by different processes could otherwise be linked in each other's place.
+        values = [cell.cell_contents for cell in function.__closure__]
+        function.__qualname__ += "_" + _digest([getattr(v, "__qualname__", v) for v in values])
+    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Any, numba.jit)(**(defaults | options))(function)
+
+
 class _Cache(FunctionCache):
     """numba's choice of folder and its serialisation, with one self-contained file a version."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        FunctionCache.__init__(self, function)
         self._source = Path(inspect.getfile(function))
         self._stem = f"{self._source.stem}.{_digest(function.__qualname__)}"
         self._stamp = _digest([numba.__version__, _sources_seen_by(self._source)])

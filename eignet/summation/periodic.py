@@ -1,30 +1,38 @@
-"""Tabulated periodic activations."""
+"""Translation networks on tori, from tables of their activations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
-from eignet.summation.compiling import compiled
+from eignet.summation.compiling import inlined, kernel
+from eignet.summation.inputs import matrix, weight_columns
+from eignet.summation.lanes import Lanes, aligned, full, load, splat, store, to_bits
+from eignet.summation.pieces import Profile, evaluate, interpolate
+from eignet.summation.shuffles import ROW
+from eignet.summation.tiles import over_tiles
 
-_NODES = np.cos(np.pi * (np.arange(6) + 0.5) / 6) / 2 + 0.5
 _PIECES = 512
+_PIECES_PER_RADIAN = _PIECES / (2 * np.pi)
+# Adding this rounds a float to a whole number, which then stands in the last bits.
+_ROUNDER = 1.5 * 2.0**52
+_BLOCK = 2048
 
 
 class PeriodicTable:
-    """A 2π-periodic function as piecewise polynomials."""
+    """A vectorised 2π-periodic `profile` as 512 polynomials, with knots at the multiples of π/2.
 
-    def __init__(self, profile: Callable[[Array], Array]) -> None:
-        t = (np.arange(_PIECES)[:, None] + _NODES) * (2 * np.pi / _PIECES)
-        values = profile(t.ravel()).reshape(-1, 6)
-        self.pieces = np.ascontiguousarray(np.linalg.solve(np.vander(_NODES), values.T).T)
+    Between those, harmonics up to the eighth are matched to 1e-12.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self.pieces = interpolate(profile, np.linspace(0, 2 * np.pi, _PIECES + 1), 1.0)
 
     def __call__(self, t: ArrayLike) -> Array:
-        one = np.ones((1, 1))
-        return periodic_sum([self], one, 0 * one, one[0], np.reshape(t, (-1, 1))).reshape(
-            np.shape(t)
-        )
+        """Evaluate the table at angles of any shape."""
+        t = np.asarray(t)
+        return periodic_sum([self], [[1.0]], [[0.0]], [1.0], t.reshape(-1, 1)).reshape(t.shape)
 
 
 def periodic_sum(
@@ -34,26 +42,40 @@ def periodic_sum(
     weights: ArrayLike,
     x: ArrayLike,
 ) -> Array:
-    """Σ_j w_j Π_i tables[i](Σ_{c ≡ i mod q} modes[j,c]·x[c] − shifts[j,i])."""
-    k, y, w, x = (np.ascontiguousarray(a, dtype=float) for a in (modes, shifts, weights, x))
-    return _sum(np.stack([table.pieces for table in tables]), k, y, w, x)
+    """Return Σ_j w_j Π_i tables[i](Σ_{c ≡ i mod q} modes[j, c]·x[c] − shifts[j, i]).
+
+    There are q tables, modes (M, Q), shifts (M, q), weights (M,) and points x (n, Q).
+    """
+    k = matrix(modes, "modes")
+    y = matrix(shifts, "shifts", len(k), len(tables))
+    w = matrix(weight_columns(weights, len(k)), "weights", columns=1)
+    pieces = aligned(len(tables) * _PIECES, ROW)
+    np.concatenate([table.pieces for table in tables], out=pieces)
+    points = matrix(x, "x", columns=k.shape[1])
+    return over_tiles(lambda tiles, sums: _add(tiles, k, y, w, pieces, sums), points, 1)[:, 0]
 
 
-@compiled
-def _sum(tables: Array, modes: Array, shifts: Array, w: Array, x: Array) -> Array:
-    out = np.zeros(len(x))
-    for p in range(len(x)):
-        for j in range(len(w)):
-            term = w[j]
-            for i in range(len(tables)):
-                t = -shifts[j, i]
-                for c in range(i, x.shape[1], len(tables)):
-                    t += modes[j, c] * x[p, c]
-                t *= _PIECES / (2 * np.pi)
-                piece, s = int(np.floor(t)) % _PIECES, t - np.floor(t)
-                value = 0.0
-                for k in range(6):
-                    value = value * s + tables[i, piece, k]
-                term *= value
-            out[p] += term
-    return out
+@inlined
+def _look_up(angle: Lanes, pieces: Array, table: int) -> Lanes:
+    position = angle * _PIECES_PER_RADIAN
+    rounded = (position - 0.5) + _ROUNDER
+    index = to_bits(rounded) & (_PIECES - 1) | table * _PIECES
+    return evaluate(pieces, index, position - (rounded - _ROUNDER))
+
+
+@kernel
+def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: Array) -> None:
+    d, q = modes.shape[1], shifts.shape[1]
+    for start in range(0, len(w), _BLOCK):
+        for tile in range(len(sums)):
+            partial = full(0.0)
+            for j in range(start, min(start + _BLOCK, len(w))):
+                term = splat(w, j, 0)
+                for i in range(q):
+                    angle, c = 0.0 - splat(shifts, j, i), i
+                    while c < d:
+                        angle += load(x, tile * d + c, 0) * splat(modes, j, c)
+                        c += q
+                    term *= _look_up(angle, pieces, i)
+                partial += term
+            store(sums, tile, 0, load(sums, tile, 0) + partial)

@@ -1,56 +1,43 @@
-"""Sums of powers of inner products."""
+"""Sums of powers of inner products: ReLU^r networks and their derivatives."""
 
-from typing import Literal
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
-from eignet.summation.compiling import compiled
-
-Sides = Literal["positive", "even", "odd"]
+from eignet.summation.activations import Sides, power_of
+from eignet.summation.inputs import matrix, weight_columns
+from eignet.summation.tiles import product, sum_pairs
+from eignet.summation.tree import MomentTree, tree_pays
 
 
 class PowerSum:
-    """Σ_j w_j φ(x·y_j)."""
+    """The function x ↦ Σ_j w_j φ(x·y_j), of centres y (M, d) and weights w (M,) or (M, k).
+
+    φ(t) is t₊^power for the `sides` "positive", |t|^power for "even" and sign(t)|t|^power for
+    "odd", with φ(0) = 0 and −1 < power ≤ 128. Vectors need not have unit length.
+
+    Whether a call sums by pairs or by a tree depends only on the sizes, and the two agree to
+    rounding error. The tree is built once. Large arrays are not copied, so leave them unchanged.
+    """
 
     def __init__(self, centers: ArrayLike, weights: ArrayLike, power: float, sides: Sides) -> None:
-        self._centers = np.ascontiguousarray(np.transpose(centers), dtype=float)
-        self._weights = np.ascontiguousarray(np.transpose(weights), dtype=float)
-        self._power = float(power)
-        self._mirror = {"positive": 0.0, "even": 1.0, "odd": -1.0}[sides]
+        self._centers = matrix(centers, "centers")
+        self._weights = weight_columns(weights, len(self._centers))
+        self._scalar = np.ndim(weights) == 1
+        self._power = power_of(float(power), sides)
 
     def __call__(self, x: ArrayLike) -> Array:
-        x = np.ascontiguousarray(x, dtype=float)
-        weights = np.atleast_2d(self._weights)
-        out = np.zeros((len(x), len(weights)))
-        _sum(self._centers, weights, self._power, self._mirror, x, out)
-        return out if self._weights.ndim == 2 else out[:, 0]
+        """Return the sums (n,) or (n, k) at the points (n, d)."""
+        y, w, power = self._centers, self._weights, self._power
+        points = matrix(x, "x", columns=y.shape[1])
+        if tree_pays(power, len(y), y.shape[1], len(points)):
+            sums = self._tree(points)
+        else:
+            sums = sum_pairs(product, power.activation, power.table, y, w, points)
+        return sums[:, 0] if self._scalar else sums
 
-
-@compiled(fastmath={"reassoc", "contract", "nsz"})
-def _sum(y: Array, w: Array, power: float, mirror: float, x: Array, out: Array) -> None:
-    t = np.empty(512)
-    for start in range(0, y.shape[1], 512):
-        m = min(512, y.shape[1] - start)
-        for i in range(len(x)):
-            t[:] = 0
-            for c in range(len(y)):
-                row, factor = y[c, start : start + m], x[i, c]
-                for j in range(m):
-                    t[j] += factor * row[j]
-            if power == 1:
-                for j in range(m):
-                    t[j] = max(t[j], 0) + mirror * max(-t[j], 0)
-            elif power == 2:
-                for j in range(m):
-                    t[j] = max(t[j], 0) ** 2 + mirror * max(-t[j], 0) ** 2
-            else:
-                for j in range(m):
-                    if t[j] != 0:
-                        t[j] = abs(t[j]) ** power * (1.0 if t[j] > 0 else mirror)
-            for c in range(len(w)):
-                row, total = w[c, start : start + m], 0.0
-                for j in range(m):
-                    total += row[j] * t[j]
-                out[i, c] += total
+    @cached_property
+    def _tree(self) -> MomentTree:
+        return MomentTree(self._centers, self._weights, self._power)

@@ -1,62 +1,70 @@
-"""Tabulated zonal kernels."""
+"""Zonal kernels from a table that is finest where they are roughest, at zero distance."""
 
-from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
-from eignet.summation.compiling import compiled
+from eignet.summation.compiling import inlined
+from eignet.summation.inputs import matrix, weight_columns
+from eignet.summation.lanes import Lanes, from_bits, to_bits, where
+from eignet.summation.pieces import Profile, evaluate, interpolate
+from eignet.summation.tiles import Activation, product, squared_difference, sum_pairs
 
-_NODES = np.cos(np.pi * (np.arange(6) + 0.5) / 6) / 2 + 0.5
+# The kernels work with the squared chord, 2u, which runs up to 4.
+_OCTAVES = 45
+_SMALLEST = 4 * 2.0**-_OCTAVES
+_LARGEST = float(np.nextafter(4, 0))
 
 
 class ZonalTable:
-    """A profile of u = 1 − x·y as piecewise polynomials on a geometric grid."""
+    """A vectorised `profile` of u = 1 − x·y = |x − y|²/2 in [0, 2], as piecewise polynomials.
 
-    def __init__(self, profile: Callable[[Array], Array], resolution: int = 64) -> None:
-        self._resolution = resolution
-        local = 1 + (np.arange(resolution)[:, None] + _NODES) / resolution
-        u = 2.0 ** np.arange(-44, 1)[:, None, None] * local
-        values = profile(u.ravel()).reshape(-1, 6)
-        self._pieces = np.ascontiguousarray(np.linalg.solve(np.vander(_NODES), values.T).T)
+    Each octave from u = 2⁻⁴⁴ up has `resolution` equal pieces, a power of two, and one more piece
+    reaches 0. The profile is called once, at six interior nodes a piece. At the default
+    resolution, a profile that is as smooth as a power of u is matched to 1e-14.
+    """
+
+    def __init__(self, profile: Profile, resolution: int = 64) -> None:
+        bits = int(resolution).bit_length() - 1
+        if resolution < 1 or resolution != 2**bits:
+            raise ValueError(f"the resolution must be a power of two, not {resolution}")
+        starts = np.outer(np.exp2(np.arange(_OCTAVES)), 1 + np.arange(resolution) / resolution)
+        knots = np.r_[0, _SMALLEST * starts.ravel(), 4]
+        self._pieces = interpolate(profile, knots / 2, np.diff(knots))
+        self._activation = _look_up(52 - bits)
 
     def __call__(self, u: ArrayLike) -> Array:
-        u = np.array(u, dtype=float, order="C")
-        _apply(self._pieces, self._resolution, u.reshape(-1))
-        return u
+        """Evaluate the table, taking values outside [0, 2] to the nearer end."""
+        u = np.asarray(u)
+        column = matrix(u.reshape(-1, 1), "u").clip(0, 2)
+        two, one = matrix([[2.0]], "centers"), matrix([[1.0]], "weights")
+        return sum_pairs(product, self._activation, self._pieces, two, one, column).reshape(u.shape)
 
     def sum(self, centers: ArrayLike, weights: ArrayLike, x: ArrayLike) -> Array:
-        y, w, x = (np.ascontiguousarray(a, dtype=float) for a in (centers, weights, x))
-        columns = w.reshape(len(w), -1)
-        out = np.zeros((len(x), columns.shape[1]))
-        _sum(self._pieces, self._resolution, y, columns, x, out)
-        return out if w.ndim == 2 else out[:, 0]
+        """Return Σ_j w_j table(1 − x·y_j) for unit centres (M, d) and unit points (n, d).
+
+        Weights (M,) give (n,), and weights (M, k) give (n, k).
+        """
+        y = matrix(centers, "centers")
+        w, points = weight_columns(weights, len(y)), matrix(x, "x", columns=y.shape[1])
+        sums = sum_pairs(squared_difference, self._activation, self._pieces, y, w, points)
+        return sums if np.ndim(weights) == 2 else sums[:, 0]
 
 
-@compiled
-def _apply(pieces: Array, resolution: int, u: Array) -> None:
-    bits = u.view(np.int64)
-    for i in range(len(u)):
-        u[i] = min(max(u[i], 2.0**-44), 2 - 2.0**-52)
-        s = (bits[i] & (2**52 - 1)) * 2.0**-52 * resolution
-        piece = ((bits[i] >> 52) - 1023 + 44) * resolution + int(s)
-        s -= int(s)
-        value = 0.0
-        for k in range(6):
-            value = value * s + pieces[piece, k]
-        u[i] = value
+@cache
+def _look_up(shift: int) -> Activation:
+    """A float's leading bits number its piece, and clearing the last `shift` gives its knot."""
+    leading = -(1 << shift)
+    below = float((np.float64(_SMALLEST).view(np.int64) + leading).view(np.float64))
+    first = int(np.float64(below).view(np.int64)) >> shift
 
+    @inlined
+    def look_up(square: Lanes, pieces: Array) -> Lanes:
+        square = where(square < _LARGEST, square, _LARGEST)
+        index = (to_bits(where(square > below, square, below)) >> shift) - first
+        knot = where(square < _SMALLEST, 0.0, from_bits(to_bits(square) & leading))
+        return evaluate(pieces, index, square - knot)
 
-@compiled
-def _sum(pieces: Array, resolution: int, y: Array, w: Array, x: Array, out: Array) -> None:
-    u = np.empty(len(x))
-    for j in range(len(y)):
-        for i in range(len(x)):
-            u[i] = 0
-            for c in range(x.shape[1]):
-                u[i] += (x[i, c] - y[j, c]) ** 2 / 2
-        _apply(pieces, resolution, u)
-        for c in range(w.shape[1]):
-            for i in range(len(x)):
-                out[i, c] += w[j, c] * u[i]
+    return look_up

@@ -1,0 +1,32 @@
+"""Check the arguments of a sum, and give them the one layout for which the kernels compile."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eignet.arrays import Array
+
+
+def matrix(
+    values: ArrayLike, name: str, rows: int | None = None, columns: int | None = None
+) -> Array:
+    """Return a finite, contiguous, read-only float64 matrix: a view where possible."""
+    if np.iscomplexobj(values):
+        raise ValueError(f"{name} must be real")
+    array = np.require(values, np.float64, ("C", "A", "E")).view()
+    fits = array.ndim == 2 and rows in (None, len(array)) and columns in (None, array.shape[1])
+    if not fits or array.shape[1] == 0:
+        wanted = ", ".join("any" if size is None else str(size) for size in (rows, columns))
+        raise ValueError(f"{name} must have the shape ({wanted}), not {array.shape}")
+    # Unlike isfinite on the whole, the extremes need no copy.
+    if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
+        raise ValueError(f"{name} must be finite, without NaN or infinity")
+    array.flags.writeable = False
+    return array
+
+
+def weight_columns(weights: ArrayLike, count: int) -> Array:
+    """Return weights (count,) or (count, k) as a matrix (count, k)."""
+    array = np.asarray(weights)
+    if array.ndim not in (1, 2) or len(array) != count:
+        raise ValueError(f"{count} centers need {count} weights, not the shape {array.shape}")
+    return matrix(array[:, None] if array.ndim == 1 else array, "weights")

@@ -1,0 +1,172 @@
+"""Sum powers down a tree of boxes: by moments away from a point's kink, and by pairs along it.
+
+The points travel together. Each box splits the list that its parent hands it into those that take
+its moments and those that go on, so every step works on full lanes and reads a centre only once.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from eignet.arrays import Array, Indices
+from eignet.summation.activations import Power
+from eignet.summation.cells import Cells, send_for, sort_into_cells
+from eignet.summation.compiling import inlined, kernel
+from eignet.summation.lanes import WIDTH, aligned, first_lanes, full, load, magnitude, splat, store
+from eignet.summation.moments import (
+    Series,
+    box_moments,
+    fill_monomials,
+    separation,
+    series_of,
+    sum_series,
+)
+from eignet.summation.shuffles import append
+from eignet.summation.tiles import Activation, product, tile_adder
+
+# By dimension, the numbers of centres and of points from which the tree was measured to win.
+_WHOLE_FROM = {
+    2: (2**10, 128),
+    3: (2**12, 256),
+    4: (2**14, 256),
+    5: (2**17, 1024),
+    6: (2**20, 2048),
+}
+_FRACTIONAL_FROM = {2: (2**9, 64), 3: (2**13, 128)}
+# Beyond this power the series is long, and its terms cancel.
+_HIGHEST_POWER = 6
+_LEAF_CENTERS = 100
+_MOMENT_BYTES = 64e6
+# A box with no more centres than this is cheaper to sum than to split.
+_FEW = 24
+# A pass takes this many points, and a step of it this many centres.
+_POINTS = 2**15
+_CENTERS = 256
+
+
+def tree_pays(power: Power, centers: int, d: int, points: int) -> bool:
+    """Tell whether building a tree and using it once beats the sum over every pair."""
+    least = (_WHOLE_FROM if power.whole else _FRACTIONAL_FROM).get(d)
+    if least is None or power.exponent > _HIGHEST_POWER or (d > 4 and power.exponent > 3):
+        return False
+    return least[0] <= centers < 2**32 and least[1] <= points
+
+
+class MomentTree:
+    """The boxes of a set of centres, with their moments."""
+
+    def __init__(self, centers: Array, weights: Array, power: Power) -> None:
+        count, d = centers.shape
+        self._power, self._series = power, series_of(power, d - 1)
+        faces = d if power.mirror else 2 * d
+        box_bytes = 8 * weights.shape[1] * len(self._series.factors)
+        leaves = min(count / _LEAF_CENTERS, _MOMENT_BYTES / (2 * box_bytes))
+        depth = int(np.log2(max(leaves / faces, 1)))
+        self._cells = sort_into_cells(centers, weights, faces, depth)
+        self._moments = box_moments(power, self._cells, self._series)
+
+    def __call__(self, x: Array) -> Array:
+        """Return the sums (n, k) at the points (n, d)."""
+        (n, d), k = x.shape, self._cells.weights.shape[1]
+        levels = len(self._cells.radii)
+        step = -(-n // -(-n // _POINTS))
+        # Rows an odd number of cache lines long do not compete for the same places in the cache.
+        lists = aligned((levels + 2) * (d + 1), (step // WIDTH + 2) * WIDTH + 8)
+        lengths = np.zeros(levels + 1, np.int64)
+        scratch = [aligned(rows, WIDTH) for rows in (d, len(self._series.rows), k)]
+        out = np.zeros((n, k))
+        for start in range(0, n, step):
+            lengths[0] = count = min(step, n - start)
+            lists[:d, :count] = x[start : start + count].T
+            lists[d, :count] = np.arange(start, start + count)
+            _descent(self._power.activation)(
+                self._power.table, separation(self._power),
+                self._cells, self._series, self._moments, lists, lengths, *scratch, out,
+            )  # fmt: skip
+        return out
+
+
+@inlined
+def _hand_back(sums: Array, lists: Array, row: int, column: int, length: int, out: Array) -> None:
+    """Add a tile's sums to the points whose numbers stand in lists[row, column : length]."""
+    for c in range(len(sums)):
+        for lane in range(min(WIDTH, length - column)):
+            out[np.uint64(np.int64(lists[row, np.uint64(column + lane)])), c] += sums[c, lane]
+
+
+@cache
+def _descent(activation: Activation) -> Callable[..., None]:
+    add_tile = tile_adder(product, activation)
+
+    @kernel
+    def descend(
+        table: Array, apart: float,
+        cells: Cells, series: Series, moments: Array, lists: Array, lengths: Indices,
+        xi: Array, monomials: Array, sums: Array, out: Array,
+    ) -> None:  # fmt: skip
+        """A list is d rows of coordinates and one of numbers. Level l reads the l-th list.
+
+        The last list is for the points that take a box's moments.
+        """
+        y, w = cells.centers, cells.weights
+        d, k, depth = y.shape[1], w.shape[1], len(cells.radii) - 1
+        far = len(lists) - (d + 1)
+        for face in range(len(moments) >> depth + 1):
+            axis, sign = (face, 1.0) if face < d else (face - d, -1.0)
+            box, level = 1, 0
+            while box > 0:
+                given, near = level * (d + 1), (level + 1) * (d + 1)
+                leaf = (face - 1 << depth) + (box << depth - level)
+                start, stop = cells.starts[leaf], cells.starts[leaf + (1 << depth - level)]
+
+                near_end = far_end = column = 0
+                while column < lengths[level] and start < stop:
+                    t, reach = sign * load(lists, given + axis, column), full(0.0)
+                    for c in range(d - 1):
+                        coordinate = load(lists, given + c + (c >= axis), column)
+                        t += coordinate * splat(cells.middles, box, c)
+                        reach += magnitude(coordinate) * splat(cells.radii, level, c)
+                    listed = first_lanes(lengths[level] - column)
+                    passes = listed & (magnitude(t) > apart * reach)
+                    ends = near_end, far_end
+                    for c in range(d + 1):
+                        value = load(lists, given + c, column)
+                        near_end = append(lists, near + c, ends[0], value, listed ^ passes)
+                        # The series needs the lead coordinate only within t.
+                        far_end = append(lists, far + c, ends[1], t if c == axis else value, passes)
+                    column += WIDTH
+
+                for column in range(0, far_end, WIDTH):
+                    t = load(lists, far + axis, column)
+                    for c in range(d - 1):
+                        coordinate = load(lists, far + c + (c >= axis), column)
+                        store(xi, c, 0, coordinate * splat(cells.radii, level, c) / t)
+                    fill_monomials(series, xi, monomials)
+                    t, row = activation(t, table), (face << depth + 1) + box
+                    for c in range(k):
+                        offset = c * len(series.factors)
+                        value = sum_series(series, load(xi, 0, 0), monomials, moments, row, offset)
+                        store(sums, c, 0, t * value)
+                    _hand_back(sums, lists, far + d, column, far_end, out)
+
+                if near_end > 0 and level < depth and stop - start > _FEW:
+                    box, level = 2 * box, level + 1
+                    lengths[level] = near_end
+                    continue
+
+                while near_end > 0 and start < stop:
+                    end = min(start + _CENTERS, stop)
+                    send_for(cells, start, end)
+                    for column in range(0, near_end, WIDTH):
+                        for c in range(k):
+                            store(sums, c, 0, 0.0)
+                        add_tile(lists, near, column, y, w, cells.order, start, end, table, sums, 0)
+                        _hand_back(sums, lists, near + d, column, near_end, out)
+                    start = end
+
+                while box & 1:
+                    box, level = box >> 1, level - 1
+                box += box > 0
+
+    return descend

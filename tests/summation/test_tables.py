@@ -1,0 +1,80 @@
+"""Tabulated kernels and their sums against the functions themselves."""
+
+import numpy as np
+import pytest
+
+from eignet.summation import PeriodicTable, ZonalTable, periodic_sum
+
+
+def matern(u):
+    return np.exp(-np.sqrt(u + 1e-9))
+
+
+def rectified(t):
+    return np.maximum(np.cos(t), 0)
+
+
+def peaked(t):
+    return np.exp(np.sin(t))
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(("resolution", "tolerance"), [(64, 1e-14), (8, 1e-9)])
+def test_a_zonal_table_matches_its_profile_at_every_scale(resolution, tolerance):
+    u = np.r_[0, 2.0 ** np.arange(-60, 2), 2 ** np.random.default_rng(0).uniform(-50, 1, 20000)]
+    assert np.abs(ZonalTable(matern, resolution)(u) - matern(u)).max() < tolerance
+
+
+def test_a_zonal_table_calls_its_profile_once_and_keeps_a_kink_at_one():
+    calls = []
+    table = ZonalTable(lambda u: calls.append(u) or np.maximum(1 - u, 0))
+    u = np.linspace(-0.5, 2.5, 3001).reshape(-1, 1)
+    assert table(u) == pytest.approx(np.maximum(1 - u.clip(0, 2), 0), abs=1e-14)
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("d", [2, 3, 17, 129])
+@pytest.mark.parametrize(("shape", "n"), [((1,), 1), ((7, 3), 33), ((1003,), 95)])
+def test_zonal_sums_with_equal_close_and_opposite_points(d, shape, n):
+    rng = np.random.default_rng(1)
+    centers, weights = unit(rng.normal(size=(shape[0], d))), rng.normal(size=shape).astype("f4")
+    x = unit(centers[0] + 10 ** rng.uniform(-9, 2, (n, 1)) * rng.normal(size=(n, d)))
+    x[0], x[-1] = -centers[0], centers[-1]
+    plain = matern(((x[:, None] - centers) ** 2).sum(axis=2) / 2) @ weights
+    sums = ZonalTable(matern).sum(np.asfortranarray(centers), weights, x[::-1])[::-1]
+    assert sums.shape == plain.shape
+    assert np.all(np.abs(sums - plain) < 1e-13 * np.abs(weights).sum(axis=0))
+
+
+@pytest.mark.parametrize("profile", [np.cos, rectified, peaked])
+def test_a_periodic_table_matches_its_profile(profile):
+    t = np.r_[np.arange(-8, 9) * np.pi / 2, np.random.default_rng(2).uniform(-20, 20, 9999)]
+    assert np.abs(PeriodicTable(profile)(t) - profile(t)).max() < 1e-13
+
+
+@pytest.mark.parametrize(("inputs", "q"), [(1, 1), (3, 1), (2, 2), (3, 2)])
+@pytest.mark.parametrize(("count", "n", "top"), [(1, 1, 5), (5001, 37, 5), (301, 65, 65536)])
+def test_periodic_sums(inputs, q, count, n, top):
+    rng = np.random.default_rng(3)
+    profiles = [rectified, peaked][:q]
+    modes, shifts = rng.integers(-top, top, (count, inputs)), rng.uniform(0, 7, (count, q))
+    weights, x = rng.normal(size=count), rng.uniform(-4, 4, (n, inputs)).astype("f4")
+    factors = [g(x[:, i::q] @ modes[:, i::q].T - shifts[:, i]) for i, g in enumerate(profiles)]
+    sums = periodic_sum([PeriodicTable(g) for g in profiles], modes, shifts, weights, x)
+    # The angles themselves are rounded, in proportion to the modes.
+    assert (
+        np.abs(sums - np.prod(factors, axis=0) @ weights).max()
+        < 2e-15 * top * np.abs(weights).sum()
+    )
+
+
+def test_bad_tables_are_refused():
+    with pytest.raises(ValueError, match="power of two, not 48"):
+        ZonalTable(matern, 48)
+    with pytest.raises(ValueError, match="profile is not finite at 3"):
+        PeriodicTable(lambda t: np.where(t > 3, np.nan, t))
+    with pytest.raises(ValueError, match=r"shifts must have the shape \(2, 1\)"):
+        periodic_sum([PeriodicTable(np.cos)], np.eye(2), np.eye(2), [1, 1], np.eye(2))
