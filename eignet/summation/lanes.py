@@ -32,7 +32,7 @@ class _Lanes(types.Type):
     def __init__(self, scalar: Any, element: ir.Type) -> None:
         self.scalar = scalar
         self.vector = ir.VectorType(element, WIDTH)
-        super().__init__(f"Lanes[{scalar}]")  # type: ignore[no-untyped-call]
+        super().__init__(f"Lanes[{scalar}]")
 
 
 FLOATS = _Lanes(types.float64, ir.DoubleType())
@@ -43,7 +43,7 @@ MASK = _Lanes(types.boolean, ir.IntType(1))
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Lanes) -> None:
-        super().__init__(manager, kind, kind.vector)
+        super().__init__(manager, kind, kind.vector)  # type: ignore[no-untyped-call]
 
 
 def aligned(rows: int, columns: int) -> Array:
