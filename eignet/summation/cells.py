@@ -3,24 +3,35 @@
 A centre y belongs to the face of its largest coordinate, its *lead*, and there has the position
 z = (the other q coordinates) / lead in [−1, 1]^q. Each face is halved `depth` times, across each
 axis in turn. Its boxes are numbered as a heap: 1 is the face, and box b has the halves 2b, 2b + 1.
-
-Faces 0 to q have a positive lead. The opposite faces follow them, unless the cube is *folded*:
-then y and −y share a box, which suits an even or odd function and doubles the density.
+Opposite centres share a box, which doubles the density.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from eignet.summation.compiling import inlined, kernel
-from eignet.summation.lanes import prefetch
+from eignet.summation.lanes import (
+    ROUNDER,
+    WIDTH,
+    aligned,
+    full,
+    load,
+    magnitude,
+    prefetch,
+    store,
+    to_bits,
+    where,
+)
+from eignet.summation.shuffles import gather
+from eignet.summation.tiles import row_at
 
 # Sorted copies are faster to read, and are kept up to this size.
 _COPY_BYTES = 150e6
-_AHEAD = 32
+_AHEAD = 96
 
 
 class Cells(NamedTuple):
@@ -34,29 +45,32 @@ class Cells(NamedTuple):
     weights: Array
     order: NDArray[np.uint32]
     """The rows of `centers` and `weights`, by face and then by box."""
+    scattered: bool
+    """Whether the rows were left where they were, rather than copied in that order."""
     starts: Indices
     """Where each smallest box starts in `order`, and at last its length."""
 
 
-def sort_into_cells(centers: Array, weights: Array, faces: int, depth: int) -> Cells:
-    """Sort in linear time. The cube is folded if there are as many faces as coordinates."""
+def sort_into_cells(centers: Array, weights: Array, depth: int) -> Cells:
+    """Sort in linear time."""
     count, d = centers.shape
     middles, radii, key_bits = _boxes(d - 1, depth)
     places = np.empty(count, np.uint32)
-    starts = np.zeros((faces << depth) + 2, np.int64)
-    _find_places(centers, faces, depth, key_bits, places, starts)
+    starts = np.zeros((d << depth) + 2, np.int64)
+    _find_places(centers, depth, key_bits, aligned(d, WIDTH), places, starts)
     order = np.arange(count, dtype=np.uint32)
-    if centers.nbytes + weights.nbytes <= _COPY_BYTES:
-        centers, weights = _moved(centers, places), _moved(weights, places)
-    else:
+    scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
+    if scattered:
         _invert(places, order)
-    return Cells(middles, radii, centers, weights, order, starts[:-1])
+    else:
+        centers, weights = _moved(centers, places), _moved(weights, places)
+    return Cells(middles, radii, centers, weights, order, scattered, starts[:-1])
 
 
 @inlined
 def send_for(cells: Cells, start: int, stop: int) -> None:
-    """Start fetching the centres and weights of order[start:stop], which may lie far apart."""
-    for place in range(start, min(stop, len(cells.order))):
+    """Start fetching the centres and weights of order[start:stop], if they lie far apart."""
+    for place in range(start, min(stop, len(cells.order)) if cells.scattered else start):
         j = cells.order[np.uint64(place)]
         prefetch(cells.centers, j, 0)
         prefetch(cells.centers, j, cells.centers.shape[1] - 1)
@@ -64,7 +78,7 @@ def send_for(cells: Cells, start: int, stop: int) -> None:
 
 
 @lru_cache(maxsize=32)
-def _boxes(q: int, depth: int) -> tuple[Array, Array, Indices]:
+def _boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
     radii = 0.5 ** ((np.arange(depth + 1)[:, None] + q - 1 - np.arange(q)) // q)
     middles = np.zeros((2 << depth, q))
     # For each axis, a table from equal slices of [−1, 1] to their bits in a box's number.
@@ -78,35 +92,48 @@ def _boxes(q: int, depth: int) -> tuple[Array, Array, Indices]:
         children[0::2, axis] -= radii[level + 1, axis]
         children[1::2, axis] += radii[level + 1, axis]
         key_bits[axis] |= (slices >> (finest - 1 - level // q) & 1) << (depth - 1 - level)
-    return middles, radii, key_bits
+    return middles, radii, key_bits.astype(float)
+
+
+@inlined
+def transpose(rows: Array, order: Any, start: int, count: int, tile: Array, first: int) -> None:
+    """Lay `count` rows, from a place in the order on, across the lanes of tile[first:]."""
+    for c in range(rows.shape[1]):
+        for lane in range(count):
+            tile[np.uint64(first + c), lane] = rows[row_at(order, start + lane), c]
 
 
 @kernel
 def _find_places(
-    y: Array, faces: int, depth: int, key_bits: Indices,
-    places: NDArray[np.uint32], starts: Indices,
-) -> None:  # fmt: skip
+    y: Array, depth: int, key_bits: Array, tile: Array, places: NDArray[np.uint32], starts: Indices
+) -> None:
     d, slices = y.shape[1], key_bits.shape[1]
-    for j in range(len(y)):
-        # Arithmetic stands in for branches, which random centres would defeat.
-        axis, largest = 0, abs(y[j, 0])
+    for start in range(0, len(y), WIDTH):
+        count = min(WIDTH, len(y) - start)
+        transpose(y, None, start, count, tile, 0)
+        face, lead = full(0.0), load(tile, 0, 0)
         for c in range(1, d):
-            axis += (c - axis) * (abs(y[j, c]) > largest)
-            largest = max(largest, abs(y[j, c]))
-        opposite = (faces > d) & (y[j, axis] < 0)
-        lead = y[j, axis] * (1 - 2 * opposite) + (largest == 0)
-        key = (axis + d * opposite) << depth
+            larger = magnitude(load(tile, c, 0)) > magnitude(lead)
+            face, lead = where(larger, float(c), face), where(larger, load(tile, c, 0), lead)
+        key = face * (1 << depth)
         for c in range(d - 1):
-            position = (y[j, c + (c >= axis)] / lead + 1) * (slices / 2)
-            key += key_bits[c, min(int(position), slices - 1)]
-        places[j] = key
-        starts[key + 2] += 1
-    for key in range(2, len(starts)):
-        starts[key] += starts[key - 1]
+            other = where(face > c, load(tile, c, 0), load(tile, c + 1, 0))
+            position = (other / lead + 1.0) * (slices / 2)
+            # The comparisons also catch the NaN of a centre at the origin.
+            position = where(position > 0.5, position, 0.5)
+            position = where(position < slices - 0.5, position, slices - 0.5)
+            key += gather(key_bits, c, to_bits((position - 0.5) + ROUNDER) & (slices - 1))
+        store(tile, 0, 0, key)
+        for lane in range(count):
+            places[np.uint64(start + lane)] = tile[0, lane]
     for j in range(len(y)):
-        key = places[j] + 1
-        places[j] = starts[key]
-        starts[key] += 1
+        starts[places[j] + np.uint64(2)] += 1
+    for leaf in range(2, len(starts)):
+        starts[leaf] += starts[leaf - 1]
+    for j in range(len(y)):
+        following = places[j] + np.uint64(1)
+        places[j] = starts[following]
+        starts[following] += 1
 
 
 def _moved(rows: Array, places: NDArray[np.uint32]) -> Array:
@@ -119,9 +146,11 @@ def _moved(rows: Array, places: NDArray[np.uint32]) -> Array:
 @kernel
 def _move(rows: Array, places: NDArray[np.uint32], moved: Array) -> None:
     for j in range(len(rows)):
-        prefetch(moved, places[min(j + _AHEAD, len(rows) - 1)], rows.shape[1] - 1)
-        for c in range(rows.shape[1]):
-            moved[places[j], c] = rows[j, c]
+        prefetch(moved, places[np.uint64(min(j + _AHEAD, len(rows) - 1))], rows.shape[1] - 1)
+        place, c = places[j], np.uint64(0)
+        while c < rows.shape[1]:
+            moved[place, c] = rows[j, c]
+            c += np.uint64(1)
 
 
 @kernel

@@ -17,8 +17,8 @@ def matrix(
     if not fits or array.shape[1] == 0:
         wanted = ", ".join("any" if size is None else str(size) for size in (rows, columns))
         raise ValueError(f"{name} must have the shape ({wanted}), not {array.shape}")
-    # Unlike isfinite on the whole, the extremes need no copy.
-    if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
+    # Unlike isfinite on the whole, a sum needs no copy.
+    if not np.isfinite(np.einsum("ij->", array)):
         raise ValueError(f"{name} must be finite, without NaN or infinity")
     array.flags.writeable = False
     return array

@@ -24,6 +24,9 @@ AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].spli
 WIDTH = 32 if AVX512 else 8
 """Four registers with AVX-512 or NEON and two with AVX2, so that four sums stay in registers."""
 
+ROUNDER = 1.5 * 2.0**52
+"""Adding this rounds a float to a whole number, which then stands in the last bits."""
+
 Lanes = Any
 """Stands for the numba type in annotations."""
 

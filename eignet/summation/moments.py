@@ -8,6 +8,9 @@ For a point x = (x₀, x'), put t = x₀ + x'·m and ξ = x'·h/t, coordinate by
 
 For a whole power p the series ends at degree p. Otherwise it is cut where its terms reach rounding
 error, for points with Σ|ξ| < 1/3.
+
+That needs φ(st) = φ(s)φ(t), which holds for an even or odd power. A one-sided power has
+φ(st) = φ(s)φ(t) + φ(−s)φ(−t), and so a second set of moments for the negative leads.
 """
 
 from collections.abc import Callable
@@ -20,7 +23,7 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power, binomials
-from eignet.summation.cells import Cells, send_for
+from eignet.summation.cells import Cells, send_for, transpose
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.lanes import (
     WIDTH,
@@ -41,6 +44,8 @@ from eignet.summation.tiles import Activation
 class Series(NamedTuple):
     """The exponents a of the series, in rows along which only a[0] varies, rising from 0."""
 
+    sets: int
+    """The number of sets of moments for each column of weights."""
     rows: Indices
     """For each row: an earlier row, the axis by which this one is higher, and its length."""
     factors: Array
@@ -91,7 +96,11 @@ def series_of(power: Power, q: int) -> Series:
 
     table = np.array([merges(axis) for axis in range(q)])
     return Series(
-        np.array(rows), np.array(factors), table[..., :2].astype(np.int64), table[..., 2:].copy()
+        1 if power.mirror else 2,
+        np.array(rows),
+        np.array(factors),
+        table[..., :2].astype(np.int64),
+        table[..., 2:].copy(),
     )
 
 
@@ -100,9 +109,9 @@ def _with(exponents: tuple[int, ...], axis: int, value: int) -> tuple[int, ...]:
 
 
 def box_moments(power: Power, cells: Cells, series: Series) -> Array:
-    """Return the moments (faces · boxes, k · terms) of every box."""
+    """Return the moments (faces · boxes, sets · k · terms) of every box."""
     d, k = cells.centers.shape[1], cells.weights.shape[1]
-    moments = np.zeros((2 * (len(cells.starts) - 1), k * len(series.factors)))
+    moments = np.zeros((2 * (len(cells.starts) - 1), k * series.sets * len(series.factors)))
     scratch = aligned(d + k, WIDTH), aligned(len(series.rows), WIDTH)
     _leaf_moments(power.activation)(power.table, cells, series, *scratch, moments)
     _merge(cells, series, moments)
@@ -147,41 +156,36 @@ def _leaf_moments(activation: Activation) -> Callable[..., None]:
         table: Array, cells: Cells, series: Series,
         tile: Array, monomials: Array, moments: Array,
     ) -> None:  # fmt: skip
-        """A tile holds centres: their positions in rows below q, then leads, then weights."""
+        """A tile holds centres: d coordinates, which become q positions, and k weights."""
         y, w = cells.centers, cells.weights
         d, k, q = y.shape[1], w.shape[1], y.shape[1] - 1
         depth, terms = len(cells.radii) - 1, len(series.factors)
         for leaf in range(len(cells.starts) - 1):
             face, box = leaf >> depth, (1 << depth) + (leaf & (1 << depth) - 1)
-            axis, sign = (face, 1.0) if face < d else (face - d, -1.0)
             start, stop = cells.starts[leaf], cells.starts[leaf + 1]
             while start < stop:
                 count = min(WIDTH, stop - start)
                 send_for(cells, start + WIDTH, start + WIDTH + count)
-                for lane in range(count):
-                    j = cells.order[np.uint64(start + lane)]
-                    for c in range(q):
-                        tile[c, lane] = y[j, c + (c >= axis)]
-                    tile[q, lane] = y[j, axis]
-                    for c in range(k):
-                        tile[d + c, lane] = w[j, c]
+                transpose(y, cells.order, start, count, tile, 0)
+                transpose(w, cells.order, start, count, tile, d)
                 start += count
-                lead = where(first_lanes(count), sign * load(tile, q, 0), 1.0)
+                lead = where(first_lanes(count), load(tile, face, 0), 1.0)
                 used = first_lanes(count) & (magnitude(lead) > 0.0)
                 for c in range(q):
-                    offset = load(tile, c, 0) / lead - splat(cells.middles, box, c)
-                    store(tile, c, 0, where(used, offset * (1 / cells.radii[depth, c]), 0.0))
+                    moved = load(tile, c + (c >= face), 0) / lead - splat(cells.middles, box, c)
+                    store(tile, c, 0, where(used, moved * (1 / cells.radii[depth, c]), 0.0))
                 fill_monomials(series, tile, monomials)
-                scale, first = where(used, activation(lead, table), 0.0), load(tile, 0, 0)
-                for c in range(k):
-                    term = 0
-                    for row in range(len(series.rows)):
-                        value = scale * load(tile, d + c, 0) * load(monomials, row, 0)
-                        for _ in range(series.rows[row, 2]):
-                            moment = series.factors[term] * total(value)
-                            moments[(face << depth + 1) + box, c * terms + term] += moment
-                            value *= first
-                            term += 1
+                sums, first = moments[(face << depth + 1) + box], load(tile, 0, 0)
+                for side in range(series.sets):
+                    scale = where(used, activation((1 - 2 * side) * lead, table), 0.0)
+                    for c in range(k):
+                        term, offset = 0, (side * k + c) * terms
+                        for row in range(len(series.rows)):
+                            value = scale * load(tile, d + c, 0) * load(monomials, row, 0)
+                            for _ in range(series.rows[row, 2]):
+                                sums[offset + term] += series.factors[term] * total(value)
+                                value *= first
+                                term += 1
 
     return leaf_moments
 
@@ -195,10 +199,8 @@ def _merge(cells: Cells, series: Series, moments: Array) -> None:
             for box in range(1 << level, 2 << level):
                 for column in range(0, moments.shape[1], terms):
                     for i in range(series.merges.shape[1]):
-                        a, b = (
-                            column + series.merges[axis, i, 0],
-                            column + series.merges[axis, i, 1],
-                        )
+                        a = column + series.merges[axis, i, 0]
+                        b = column + series.merges[axis, i, 1]
                         lower = series.merge_factors[axis, i, 0] * moments[face + 2 * box, b]
                         upper = series.merge_factors[axis, i, 1] * moments[face + 2 * box + 1, b]
                         moments[face + box, a] += lower + upper

@@ -8,15 +8,13 @@ from numpy.typing import ArrayLike
 from eignet.arrays import Array
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.inputs import matrix, weight_columns
-from eignet.summation.lanes import Lanes, aligned, full, load, splat, store, to_bits
+from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits
 from eignet.summation.pieces import Profile, evaluate, interpolate
 from eignet.summation.shuffles import ROW
 from eignet.summation.tiles import over_tiles
 
 _PIECES = 512
 _PIECES_PER_RADIAN = _PIECES / (2 * np.pi)
-# Adding this rounds a float to a whole number, which then stands in the last bits.
-_ROUNDER = 1.5 * 2.0**52
 _BLOCK = 2048
 
 
@@ -58,9 +56,9 @@ def periodic_sum(
 @inlined
 def _look_up(angle: Lanes, pieces: Array, table: int) -> Lanes:
     position = angle * _PIECES_PER_RADIAN
-    rounded = (position - 0.5) + _ROUNDER
+    rounded = (position - 0.5) + ROUNDER
     index = to_bits(rounded) & (_PIECES - 1) | table * _PIECES
-    return evaluate(pieces, index, position - (rounded - _ROUNDER))
+    return evaluate(pieces, index, position - (rounded - ROUNDER))
 
 
 @kernel

@@ -69,8 +69,9 @@ def over_tiles(add: Callable[[Array, Array], None], x: Array, k: int) -> Array:
 
 
 @inlined
-def _row(order: Any, place: int) -> Any:
-    return place if order is None else order[np.uint64(place)]
+def row_at(order: Any, place: int) -> Any:
+    """Return order[place], or the place itself if `order` is None."""
+    return np.uint64(place if order is None else order[np.uint64(place)])
 
 
 @cache
@@ -88,8 +89,8 @@ def tile_adder(pairing: Pairing, activation: Activation) -> Callable[..., None]:
         The centres are order[start:stop], or range(start, stop) if `order` is None.
         """
         while start + 4 <= stop:
-            j0, j1 = _row(order, start), _row(order, start + 1)
-            j2, j3 = _row(order, start + 2), _row(order, start + 3)
+            j0, j1 = row_at(order, start), row_at(order, start + 1)
+            j2, j3 = row_at(order, start + 2), row_at(order, start + 3)
             t0 = t1 = t2 = t3 = full(-0.0)
             for c in range(y.shape[1]):
                 coordinate = load(x, row + c, column)
@@ -105,7 +106,7 @@ def tile_adder(pairing: Pairing, activation: Activation) -> Callable[..., None]:
                 store(sums, sums_row + c, 0, load(sums, sums_row + c, 0) + terms)
             start += 4
         while start < stop:
-            j, t0 = _row(order, start), full(-0.0)
+            j, t0 = row_at(order, start), full(-0.0)
             for c in range(y.shape[1]):
                 t0 += pairing(load(x, row + c, column), splat(y, j, c))
             t0 = activation(t0, table)

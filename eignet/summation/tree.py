@@ -27,11 +27,11 @@ from eignet.summation.tiles import Activation, product, tile_adder
 
 # By dimension, the numbers of centres and of points from which the tree was measured to win.
 _WHOLE_FROM = {
-    2: (2**10, 128),
-    3: (2**12, 256),
-    4: (2**14, 256),
-    5: (2**17, 1024),
-    6: (2**20, 2048),
+    2: (2**9, 128),
+    3: (2**11, 256),
+    4: (2**13, 256),
+    5: (2**16, 512),
+    6: (2**19, 1024),
 }
 _FRACTIONAL_FROM = {2: (2**9, 64), 3: (2**13, 128)}
 # Beyond this power the series is long, and its terms cancel.
@@ -59,11 +59,10 @@ class MomentTree:
     def __init__(self, centers: Array, weights: Array, power: Power) -> None:
         count, d = centers.shape
         self._power, self._series = power, series_of(power, d - 1)
-        faces = d if power.mirror else 2 * d
-        box_bytes = 8 * weights.shape[1] * len(self._series.factors)
+        box_bytes = 8 * weights.shape[1] * self._series.sets * len(self._series.factors)
         leaves = min(count / _LEAF_CENTERS, _MOMENT_BYTES / (2 * box_bytes))
-        depth = int(np.log2(max(leaves / faces, 1)))
-        self._cells = sort_into_cells(centers, weights, faces, depth)
+        depth = int(np.log2(max(leaves / d, 1)))
+        self._cells = sort_into_cells(centers, weights, depth)
         self._moments = box_moments(power, self._cells, self._series)
 
     def __call__(self, x: Array) -> Array:
@@ -112,8 +111,7 @@ def _descent(activation: Activation) -> Callable[..., None]:
         y, w = cells.centers, cells.weights
         d, k, depth = y.shape[1], w.shape[1], len(cells.radii) - 1
         far = len(lists) - (d + 1)
-        for face in range(len(moments) >> depth + 1):
-            axis, sign = (face, 1.0) if face < d else (face - d, -1.0)
+        for face in range(d):
             box, level = 1, 0
             while box > 0:
                 given, near = level * (d + 1), (level + 1) * (d + 1)
@@ -122,9 +120,9 @@ def _descent(activation: Activation) -> Callable[..., None]:
 
                 near_end = far_end = column = 0
                 while column < lengths[level] and start < stop:
-                    t, reach = sign * load(lists, given + axis, column), full(0.0)
+                    t, reach = load(lists, given + face, column), full(0.0)
                     for c in range(d - 1):
-                        coordinate = load(lists, given + c + (c >= axis), column)
+                        coordinate = load(lists, given + c + (c >= face), column)
                         t += coordinate * splat(cells.middles, box, c)
                         reach += magnitude(coordinate) * splat(cells.radii, level, c)
                     listed = first_lanes(lengths[level] - column)
@@ -134,20 +132,24 @@ def _descent(activation: Activation) -> Callable[..., None]:
                         value = load(lists, given + c, column)
                         near_end = append(lists, near + c, ends[0], value, listed ^ passes)
                         # The series needs the lead coordinate only within t.
-                        far_end = append(lists, far + c, ends[1], t if c == axis else value, passes)
+                        far_end = append(lists, far + c, ends[1], t if c == face else value, passes)
                     column += WIDTH
 
                 for column in range(0, far_end, WIDTH):
-                    t = load(lists, far + axis, column)
+                    t = load(lists, far + face, column)
                     for c in range(d - 1):
-                        coordinate = load(lists, far + c + (c >= axis), column)
+                        coordinate = load(lists, far + c + (c >= face), column)
                         store(xi, c, 0, coordinate * splat(cells.radii, level, c) / t)
                     fill_monomials(series, xi, monomials)
-                    t, row = activation(t, table), (face << depth + 1) + box
-                    for c in range(k):
-                        offset = c * len(series.factors)
-                        value = sum_series(series, load(xi, 0, 0), monomials, moments, row, offset)
-                        store(sums, c, 0, t * value)
+                    row, first = (face << depth + 1) + box, load(xi, 0, 0)
+                    for side in range(series.sets):
+                        scale = activation((1 - 2 * side) * t, table)
+                        for c in range(k):
+                            offset = (side * k + c) * len(series.factors)
+                            value = scale * sum_series(
+                                series, first, monomials, moments, row, offset
+                            )
+                            store(sums, c, 0, value + load(sums, c, 0) if side else value)
                     _hand_back(sums, lists, far + d, column, far_end, out)
 
                 if near_end > 0 and level < depth and stop - start > _FEW:
