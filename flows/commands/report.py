@@ -1,0 +1,16 @@
+"""`eignet report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def report(
+    store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote, or is writing.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Its folder.")],
+) -> None:
+    """Write an HTML page, PDF figures, and the exponents as CSV and LaTeX."""
+    from sweeps.report.writing import write_report
+
+    print(write_report(store, output))

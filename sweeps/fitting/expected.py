@@ -1,0 +1,50 @@
+"""What the exact expected curve says of a window: its slope there, and when its limit sets in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from eignet.arrays import Array
+from sweeps.fitting.curves import slope_weights
+
+SPAN = 10
+"""Doublings over which a slope is taken. Over fewer, the curve wiggles about its limit for good."""
+
+
+@dataclass(frozen=True)
+class ExpectedCurves:
+    """c curves at the sizes 2^0, 2^1, …, with NaN where they are not known."""
+
+    sizes: Array
+    errors: Array
+    limit: Array
+
+    @property
+    def tolerance(self) -> Array:
+        """How close to its limit a slope must be to have reached it."""
+        return 0.1 * self.limit
+
+    def onset(self) -> Array:
+        """The least size from which every slope is near the limit; NaN if the curve ends first."""
+        weights = slope_weights(np.log(self.sizes[: SPAN + 1]), np.ones(SPAN + 1))
+        slopes = -sliding_window_view(np.log(self.errors), SPAN + 1, axis=1) @ weights
+        distance = np.abs(slopes - self.limit[:, None])
+        strays = distance > self.tolerance[:, None]
+        settled = np.isfinite(distance) & (np.cumsum(strays[:, ::-1], axis=1)[:, ::-1] == 0)
+        return np.where(settled.any(axis=1), self.sizes[settled.argmax(axis=1)], np.nan)
+
+    def at(self, sizes: Array) -> Array:
+        """(c, k): the errors at other sizes, interpolated in logarithms."""
+        place = np.interp(np.log(sizes), np.log(self.sizes), np.arange(len(self.sizes)))
+        below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+        ratio = self.errors[:, above] / self.errors[:, below]
+        errors: Array = self.errors[:, below] * ratio ** (place - below)
+        return errors
+
+    def slope(self, sizes: Array, inside: Array) -> Array:
+        """The exponent over those of the sizes (k,) that are `inside` (c, k)."""
+        with np.errstate(invalid="ignore"):
+            weights = slope_weights(np.log(sizes), inside)
+        slope: Array = -(weights * np.where(inside, np.log(self.at(sizes)), 0)).sum(axis=1)
+        return slope

@@ -1,0 +1,99 @@
+"""A results group, seen as a flat list of curves."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from eignet.arrays import Array
+from storage.status import Status
+from sweeps.fitting.expected import ExpectedCurves
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lays any variable out as (curves, …), with curves in the order of `error`'s dimensions."""
+
+    results: xr.Dataset
+
+    @property
+    def size(self) -> str:
+        return str(self.results.attrs["size"])
+
+    @cached_property
+    def shape(self) -> dict[Hashable, int]:
+        """The dimensions that tell curves apart."""
+        sizes = self.results["error"].sizes
+        return {name: count for name, count in sizes.items() if name not in (self.size, "seed")}
+
+    @cached_property
+    def labels(self) -> Array:
+        """(k,): the size axis."""
+        return np.asarray(self.results[self.size].values, dtype=float)
+
+    def curves(self, variable: xr.Variable, **inner: int) -> NDArray[Any]:
+        """Broadcast a variable to (curves, *inner)."""
+        full = variable.set_dims(self.shape | inner)  # type: ignore[arg-type, operator]
+        return full.values.reshape(int(np.prod(list(self.shape.values()))), *inner.values())
+
+    def entries(self, name: str) -> NDArray[Any]:
+        """A variable of the results as (curves, k, seeds)."""
+        inner = {self.size: len(self.labels), "seed": self.results.sizes.get("seed", 1)}
+        return self.curves(self.results[name].variable, **inner)
+
+    @cached_property
+    def status(self) -> dict[str, NDArray[np.bool_]]:
+        """For each meaning of `status`, the entries that have it."""
+        status = self.entries("status")
+        return {flag.name.lower(): status == flag.value for flag in Status}
+
+    @cached_property
+    def errors(self) -> Array:
+        """(curves, k, seeds): NaN unless the entry is done and has a logarithm."""
+        errors = self.entries("error")
+        return np.where(self.status["done"] & (errors > 0) & np.isfinite(errors), errors, np.nan)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """(curves, k): the real number of neurons where that is stored, else the size axis."""
+        labels = np.broadcast_to(self.labels, self.errors.shape[:2])
+        if "neurons" not in self.results.data_vars:
+            return labels
+        neurons = self.mean("neurons")
+        return np.where(np.isnan(neurons), labels, neurons)
+
+    def mean(self, name: str) -> Array:
+        """(curves, k): a variable's geometric mean over the seeds that have an error."""
+        values = self.entries(name).astype(float)
+        known = np.isfinite(self.errors) & (values > 0)
+        # Taken about the greatest value, so that equal values give exactly that value.
+        top = np.where(known, values, 0).max(axis=2, initial=0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            logs = np.where(known, np.log(values / top[..., None]), 0)
+            mean: Array = top * np.exp(logs.sum(axis=2) / known.sum(axis=2))
+        return mean
+
+    def aligned(self, dataset: xr.Dataset) -> xr.Dataset:
+        """A dataset over (some of) the curves' dimensions, in this order of labels."""
+        shared = [name for name in self.shape if name in dataset.dims]
+        return dataset.reindex({name: self.results[name].values for name in shared})
+
+    def expected(self, expected: xr.Dataset) -> ExpectedCurves:
+        """The expected L² curve of the networks behind each curve."""
+        expected = self.aligned(expected)
+        sizes = expected["expected_size"].values
+        errors = self.curves(expected["expected_error"].variable, expected_size=len(sizes))
+        limits = self.curves(expected["expected_limit"].variable)
+        return ExpectedCurves(sizes, np.where(errors > 0, errors, np.nan), limits)
+
+    def is_plain_l2(self) -> NDArray[np.bool_]:
+        """(curves,): whether the norm is the one that expected curves describe."""
+        plain = xr.Variable((), True)
+        for name, value in (("p", 2), ("a", 0)):
+            if name in self.shape:
+                plain = plain & (self.results[name].variable == value)
+        return self.curves(plain)

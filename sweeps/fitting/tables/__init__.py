@@ -1,0 +1,1 @@
+"""Exponents of anyone's table of errors."""

@@ -1,0 +1,38 @@
+"""The kinds of figure: how each is made from curves, and its legend."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sweeps.report.charts.curves import ERROR_KEY, SLOPE_KEY, error_chart, panels, slope_chart
+from sweeps.report.charts.exponents import EXPONENT_KEY, exponent_charts
+from sweeps.report.charts.maps import MAP_KEY, map_charts
+from sweeps.report.charts.marks import Chart, Mark
+from sweeps.report.charts.methods import METHOD_KEY, method_charts
+from sweeps.report.study import Curve, grouped
+
+Maker = Callable[[Sequence[Curve]], list[Chart]]
+
+
+class Kind(NamedTuple):
+    """A kind of figure."""
+
+    charts: Maker
+    legend: list[Mark]
+    columns: int = 3
+
+
+def _each_experiment(make: Maker) -> Maker:
+    return lambda curves: [
+        chart
+        for group in grouped(curves, lambda c: c.row.experiment).values()
+        for chart in make(group)
+    ]
+
+
+KINDS = {
+    "curves": Kind(_each_experiment(lambda cs: [error_chart(p) for p in panels(cs)]), ERROR_KEY),
+    "slopes": Kind(_each_experiment(lambda cs: [slope_chart(p) for p in panels(cs)]), SLOPE_KEY),
+    "exponents": Kind(_each_experiment(exponent_charts), EXPONENT_KEY),
+    "maps": Kind(_each_experiment(map_charts), MAP_KEY),
+    "methods": Kind(method_charts, METHOD_KEY, columns=2),
+}

@@ -1,0 +1,122 @@
+"""What a chart is made of."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eignet.arrays import Array
+from sweeps.report import wording
+from sweeps.report.study import Curve
+
+INK = "#222222"
+GREY = "#8a8a8a"
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+"""Okabe and Ito's colours, which stay distinct with colour blindness."""
+
+Style = Literal["solid", "dashed", "dotted", "dots", "rings", "fill", "bars", "tile", "text"]
+DASHES = {"solid": (), "dashed": (4.0, 2.5), "dotted": (1.0, 1.6), "bars": ()}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Points in data coordinates, joined (NaN lifts the pen), dotted, filled or written on."""
+
+    style: Style
+    x: ArrayLike
+    y: ArrayLike
+    colour: str = INK
+    text: str = ""
+    """What a `text` mark says; for the others, the tooltip."""
+    curve: Curve | None = None
+    """The curve that it stands for, if the page's filter should apply to this mark alone."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A range with its ticks."""
+
+    label: str
+    low: float
+    high: float
+    ticks: dict[float, str]
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One panel."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: list[Mark]
+    curves: Sequence[Curve]
+    legend: list[Mark] = field(default_factory=list)
+    """For this panel's colours."""
+    grid: bool = True
+
+
+def key(style: Style, text: str, colour: str = INK) -> Mark:
+    """An entry of a legend."""
+    return Mark(style, (), (), colour, text)
+
+
+def _finite(values: Sequence[ArrayLike], default: float) -> Array:
+    flat = np.concatenate([np.ravel(np.asarray(v, dtype=float)) for v in [*values, ()]])
+    flat = flat[np.isfinite(flat)]
+    return flat if len(flat) else np.array([default])
+
+
+def _round_steps(low: float, high: float) -> list[float]:
+    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * m for m in (1, 2, 5, 10) if (high - low) / (unit * m) <= 6)
+    return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def linear_axis(label: str, values: Sequence[ArrayLike]) -> Axis:
+    """An axis that holds the values, with round ticks."""
+    flat = _finite(values, 0)
+    pad = max(0.07 * np.ptp(flat), 0.02)
+    low, high = flat.min() - pad, flat.max() + pad
+    return Axis(label, low, high, {tick: f"{tick:.6g}" for tick in _round_steps(low, high)})
+
+
+def log_axis(label: str, values: Sequence[ArrayLike], base: int = 10) -> Axis:
+    """A logarithmic axis that holds the values, with ticks at powers of the base if it can."""
+    flat = _finite(values, 1)
+    pad = max((flat.max() / flat.min()) ** 0.05, 1.03)
+    low, high = flat.min() / pad, flat.max() * pad
+    first, last = math.ceil(math.log(low, base)), math.floor(math.log(high, base))
+    if last - first >= 2:
+        stride = math.ceil((last - first + 1) / 6)
+        powers = [n for n in range(first, last + 1) if n % stride == 0]
+        ticks = {float(base) ** n: wording.power(base, n) for n in powers}
+        return Axis(label, low, high, ticks, log=True)
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
+    steps = [m * 10.0**n for n in decades for m in (1, 2, 5) if low <= m * 10.0**n <= high]
+    steps = steps if len(steps) >= 3 else _round_steps(low, high)
+    return Axis(label, low, high, {tick: f"{tick:.4g}" for tick in steps}, log=True)
+
+
+def categorical_axis(label: str, names: Sequence[str]) -> Axis:
+    """An axis with one name at each of 0, 1, …"""
+    ticks = {float(i): name for i, name in enumerate(names)}
+    return Axis(label, -0.54, len(names) - 0.46, ticks)
+
+
+def bars(
+    x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, curve: Curve | None = None
+) -> Mark:
+    """Vertical lines from `low` to `high`."""
+    gap = np.full(np.shape(x), np.nan)
+    xs, ys = np.column_stack([x, x, gap]), np.column_stack([low, high, gap])
+    return Mark("bars", xs.ravel(), ys.ravel(), colour, curve=curve)
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Mark:
+    """The area between two lines."""
+    return Mark("fill", np.r_[x, np.flip(x)], np.r_[low, np.flip(high)], colour)

@@ -1,0 +1,87 @@
+"""The table of one experiment's exponents as text, for the terminal, the page and LaTeX."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import xarray as xr
+
+from sweeps.report import wording
+from sweeps.report.records import Row, split_axes
+from sweeps.report.wording import Record
+
+LONE_SEED = "†"
+INCOMPLETE = "*"
+FOOTNOTES = {
+    LONE_SEED: "one seed: the interval assumes independent noise",
+    INCOMPLETE: "entries were left out",
+}
+
+
+def _interval(fit: Record) -> str:
+    marks = LONE_SEED * bool(fit["assumption"]) + INCOMPLETE * bool(fit.get("left_out"))
+    return "" if fit["low"] is None else wording.interval(fit["low"], fit["high"]) + marks
+
+
+def _number(variable: str) -> Callable[[Record], str]:
+    return lambda fit: wording.number(fit[variable])
+
+
+COLUMNS: dict[str, Callable[[Record], str]] = {
+    "exponent": _number("exponent"),
+    "95% interval": _interval,
+    "theory": _number("theory"),
+    "limit": _number("limit"),
+    "expected": _number("expected_exponent"),
+    "with log": lambda fit: wording.number(fit["exponent_with_log"]) * bool(fit["theory_kappa"]),
+    "window": wording.window,
+    "seeds": lambda fit: str(fit["seeds"] or ""),
+    "verdict": wording.verdict,
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of plain text."""
+
+    name: str
+    caption: str
+    """What all rows share."""
+    header: list[str]
+    cells: list[list[str]]
+    rows: list[Row]
+
+    @property
+    def footnotes(self) -> list[str]:
+        if "95% interval" not in self.header:
+            return []
+        column = self.header.index("95% interval")
+        return [
+            f"{mark} {text}"
+            for mark, text in FOOTNOTES.items()
+            if any(mark in line[column] for line in self.cells)
+        ]
+
+
+def sheet(name: str, about: list[str], members: list[Row], columns: Collection[str]) -> Sheet:
+    """Tabulate rows. What they share goes in the caption, and an empty column is dropped."""
+    shared, varying = split_axes(members)
+    table = [
+        (wording.symbol(axis), [wording.label(row.coordinates[axis]) for row in members])
+        for axis in varying
+    ]
+    table += [(title, [COLUMNS[title](row.fit) for row in members]) for title in columns]
+    table = [(title, cells) for title, cells in table if any(cells) or title == "exponent"]
+    return Sheet(
+        wording.label(name),
+        "; ".join(filter(None, [*about, wording.describe(shared)])),
+        [title for title, _ in table],
+        [list(line) for line in zip(*(cells for _, cells in table), strict=True)],
+        members,
+    )
+
+
+def about(results: xr.Dataset, exponents: xr.Dataset) -> list[str]:
+    """What was run, and any power of the logarithm that the fit assumed."""
+    kappa = exponents.attrs["kappa"]
+    kind = ", ".join(filter(None, [results.attrs["family"], results.attrs["method"]]))
+    return [kind, f"fitted with κ = {kappa:g}" if kappa else ""]

@@ -1,0 +1,35 @@
+"""The exponents of someone's own table, for the terminal and for other programs."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from sweeps.fitting.tables.fitting import TableFit
+from sweeps.report import wording
+from sweeps.report.columns import sheet
+from sweeps.report.records import Row
+from sweeps.report.terminal import render
+
+
+def as_rows(fits: Sequence[TableFit]) -> list[Row]:
+    """A column that is named like one of the fit's figures gets the prefix `by_`."""
+    return [
+        Row("", i, {"by_" * (name in fit) + name: v for name, v in labels.items()}, {}, fit)
+        for i, (labels, fit) in enumerate(fits)
+    ]
+
+
+def fit_summary(rows: list[Row], x: str, y: str, kappa: float) -> RenderableType:
+    """The table, under the law that was fitted and over the reasons for its windows."""
+    x, is_size = wording.label(x), rows[0].fit["x_is"] == "size"
+    law = f"{y} ∝ {x}^{'-' * is_size}exponent" + f" · |log {x}|^{kappa:g}" * bool(kappa)
+    kind = f"{x} is a {'size' if is_size else 'mesh width'}"
+    text = sheet(law, [kind], rows, ("exponent", "95% interval", "window", "seeds"))
+    notes = [
+        ": ".join(filter(None, [wording.describe(row.axes), row.fit["window_reason"]]))
+        for row in rows
+    ]
+    if is_size and any((row.fit["high"] or 0) < 0 for row in rows):
+        notes.append(f"Errors rise with {x}. If it is a mesh width, give --x-is width.")
+    return Group(render(text), *map(Text, notes))

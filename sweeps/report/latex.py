@@ -1,0 +1,74 @@
+"""The table of exponents in LaTeX, needing no package."""
+
+import re
+from collections.abc import Iterable
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from sweeps.report.columns import Sheet
+from sweeps.report.wording import RAISED
+
+ROWS_A_TABLE = 36
+"""A float cannot break across pages."""
+
+OPENING = r"""% Compiles as it stands, and can be \input into a paper.
+\def\eignetend{}
+\expandafter\ifx\csname @nodocument\endcsname\relax\else
+  \documentclass{article}
+  \addtolength{\oddsidemargin}{-2cm}\addtolength{\textwidth}{4cm}
+  \def\eignetend{\end{document}}
+  \begin{document}
+\fi
+"""
+
+LOWERED = {raised: plain for plain, raised in RAISED.items()}
+SPECIAL = re.compile(r"([⁻⁰¹²³⁴-⁹]+)|([|])|(-(?=\d))|([^\x00-\xff])")
+SAFE = re.compile("[\u0100-\u017f\u0391-\u03c9–—†∞≤≥−]")
+
+
+def _character(character: str) -> str:
+    if SAFE.match(character):
+        return str(unicode_to_latex(character, unknown_char_policy="unihex"))
+    return rf"\texttt{{[U+{ord(character):04X}]}}"
+
+
+def escape(text: str) -> str:
+    """Text that pdfLaTeX prints as it is. A letter that its fonts lack becomes its code point."""
+    pieces, position = [], 0
+    for match in SPECIAL.finditer(text):
+        pieces.append(unicode_to_latex(text[position : match.start()]))
+        raised, bar, minus, other = match.groups()
+        if raised:
+            pieces.append(f"$^{{{raised.translate(LOWERED)}}}$")
+        else:
+            pieces.append("$|$" if bar else "$-$" if minus else _character(other))
+        position = match.end()
+    return "".join([*pieces, unicode_to_latex(text[position:])])
+
+
+def _line(cells: Iterable[str]) -> str:
+    # The braces keep a leading [ or * from being read as an argument of the last \\.
+    return "    " + " & ".join(f"{{{escape(cell)}}}" for cell in cells) + r" \\"
+
+
+def to_latex(sheets: Iterable[Sheet]) -> str:
+    """One `table` for each experiment, or several if it is long."""
+    lines = [OPENING]
+    tables = [(s, start) for s in sheets for start in range(0, len(s.cells), ROWS_A_TABLE)]
+    for number, (sheet, start) in enumerate(tables, 1):
+        caption = f"Exponents of {sheet.name} ({sheet.caption}){', continued' * bool(start)}."
+        lines += [
+            r"\begin{table}[htbp]",
+            r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"  \caption{{{escape(' '.join([caption, *(f'{n}.' for n in sheet.footnotes)]))}}}",
+            rf"  \smallskip\begin{{tabular}}{{{'l' * len(sheet.header)}}}",
+            r"    \hline",
+            _line(sheet.header) + r" \hline",
+            *map(_line, sheet.cells[start : start + ROWS_A_TABLE]),
+            r"    \hline",
+            r"  \end{tabular}",
+            r"\end{table}",
+            # LaTeX holds only so many floats at a time.
+            r"\clearpage" if number % 16 == 0 else "",
+        ]
+    return "\n".join([*lines, r"\eignetend", ""])

@@ -1,0 +1,60 @@
+"""How far each experiment has come, and why entries are missing."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from storage.status import Status
+from sweeps.report import wording
+
+STATES = (Status.DONE, Status.PENDING, Status.UNRESOLVED, Status.FAILED, Status.INADMISSIBLE)
+MOST_REASONS = 8
+"""Listed for each experiment and status; the rest are counted."""
+
+
+class Problem(NamedTuple):
+    """Entries that share a status and a reason."""
+
+    experiment: str
+    status: str
+    entries: int
+    reason: str
+    example: str
+
+
+def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
+    """Entries (a cell in one norm) by experiment and status."""
+    return {
+        name: {s.name.lower(): int((tree[name]["status"].values == s).sum()) for s in STATES}
+        for name in tree.attrs["experiments"]
+    }
+
+
+def problems(tree: xr.DataTree) -> list[Problem]:
+    """Failures first, then unresolved and inadmissible entries, once for each reason."""
+    return [
+        problem
+        for status in (Status.FAILED, Status.UNRESOLVED, Status.INADMISSIBLE)
+        for name in tree.attrs["experiments"]
+        for problem in _problems(name, tree.children[name].to_dataset(), status)
+    ]
+
+
+def _problems(name: str, results: xr.Dataset, status: Status) -> list[Problem]:
+    flags = results["status"]
+    places = np.flatnonzero(flags.values == status)
+    reasons = results["reason"].values.ravel()[places].tolist()
+    commonest = Counter(reasons).most_common()
+    experiment, state, found = wording.label(name), status.name.lower(), []
+    for reason, entries in commonest[:MOST_REASONS]:
+        index = np.unravel_index(places[reasons.index(reason)], flags.shape)
+        cell = {str(a): results[a].values.item(i) for a, i in zip(flags.dims, index, strict=True)}
+        found.append(
+            Problem(experiment, state, entries, wording.label(reason), wording.describe(cell))
+        )
+    if rest := commonest[MOST_REASONS:]:
+        summary = f"{wording.count(len(rest), 'other reason')}: see the store's `reason` variable"
+        found.append(Problem(experiment, state, sum(n for _, n in rest), summary, ""))
+    return found

@@ -1,0 +1,91 @@
+"""The exponents of a store, one row a curve."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import xarray as xr
+
+from sweeps.fitting.variables import VARIABLES, plain
+from sweeps.report import wording
+
+
+@dataclass(frozen=True)
+class Row:
+    """One requested curve."""
+
+    experiment: str
+    index: int
+    """Its place in the flattened `exponents` group."""
+    axes: dict[str, Any]
+    derived: dict[str, Any]
+    """Coordinates that follow from the axes, such as `relu`'s beta."""
+    fit: dict[str, Any]
+    """The group's variables, with None for NaN."""
+
+    @property
+    def coordinates(self) -> dict[str, Any]:
+        return self.axes | self.derived
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Coordinates and fit, for strict JSON: ∞ is "inf"."""
+        flat = self.coordinates | self.fit
+        return {name: str(v) if v in (math.inf, -math.inf) else v for name, v in flat.items()}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a curve can be selected by."""
+        return {"experiment": self.experiment, **self.coordinates, "verdict": self.fit["verdict"]}
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The same, as it is printed."""
+        return {name: wording.label(value) for name, value in self.identity.items()}
+
+
+def experiments(tree: xr.DataTree) -> Iterator[tuple[str, xr.Dataset, xr.Dataset]]:
+    """The name, results and exponents of each fitted experiment, in the spec's order."""
+    fitted = tree.children.get("exponents", xr.DataTree()).children
+    for name in tree.attrs["experiments"]:
+        if name in fitted:
+            yield name, tree.children[name].to_dataset(), fitted[name].to_dataset()
+
+
+def rows(name: str, exponents: xr.Dataset) -> list[Row]:
+    """One experiment's curves, without those that were never requested."""
+    shape = exponents["verdict"].sizes
+    derived = [str(axis) for axis in exponents.coords if axis not in shape]
+    columns = {
+        column: exponents[column].variable.set_dims(dict(shape)).values.ravel().tolist()
+        for column in (*shape, *derived, *VARIABLES)
+    }
+    return [
+        Row(
+            name,
+            i,
+            {str(axis): columns[axis][i] for axis in shape},
+            {axis: columns[axis][i] for axis in derived},
+            {variable: plain(columns[variable][i]) for variable in VARIABLES},
+        )
+        for i, verdict in enumerate(columns["verdict"])
+        if verdict
+    ]
+
+
+def split_axes(members: list[Row]) -> tuple[dict[str, Any], list[str]]:
+    """The coordinates that the rows share, and the names of those in which they differ."""
+    coordinates = [row.coordinates for row in members]
+    first = coordinates[0] if coordinates else {}
+    varying = [axis for axis in first if any(c[axis] != first[axis] for c in coordinates)]
+    return {axis: value for axis, value in first.items() if axis not in varying}, varying
+
+
+def exponent_records(tree: xr.DataTree) -> list[dict[str, Any]]:
+    """One flat record a curve, fit for strict JSON: NaN is None, and p = ∞ is "inf"."""
+    return [
+        {"experiment": name} | row.record | {"fitted_kappa": exponents.attrs["kappa"]}
+        for name, _, exponents in experiments(tree)
+        for row in rows(name, exponents)
+    ]

@@ -1,0 +1,56 @@
+"""Exponents and progress for the terminal."""
+
+import xarray as xr
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from sweeps.report import wording
+from sweeps.report.columns import Sheet, about, sheet
+from sweeps.report.progress import STATES, counts, problems
+from sweeps.report.records import experiments, rows
+
+STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconclusive": "yellow"}
+
+
+def exponent_table(tree: xr.DataTree) -> RenderableType:
+    """A table of exponents and verdicts for each experiment."""
+    columns = ("exponent", "95% interval", "theory", "window", "verdict")
+    return Group(
+        *(
+            render(sheet(name, about(results, exponents), rows(name, exponents), columns))
+            for name, results, exponents in experiments(tree)
+        )
+    )
+
+
+def render(text: Sheet) -> RenderableType:
+    """Lay a sheet out. Every string is passed as `Text`, so none is read as markup."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title in text.header:
+        table.add_column(Text(title), overflow="fold")
+    for line in text.cells:
+        table.add_row(*(Text(cell, STYLES.get(cell.partition(" ")[0], "")) for cell in line))
+    heading = Text.assemble((text.name, "bold"), f"  {text.caption}")
+    return Group(heading, table, *(Text(note, "dim") for note in text.footnotes), Text())
+
+
+def progress_table(tree: xr.DataTree) -> RenderableType:
+    """Entries by status, and the reasons for those that have no error."""
+    tally = counts(tree)
+    header = ["experiment", *(state.name.lower() for state in STATES)]
+    cells = [[wording.label(name), *(f"{n:,}" for n in by.values())] for name, by in tally.items()]
+    lines = []
+    for problem in problems(tree):
+        entries = wording.count(problem.entries, "entry", "entries")
+        style = "bold red" if problem.status == "failed" else "bold"
+        lines.append(
+            Text.assemble(
+                (f"{problem.experiment}: {entries} {problem.status}", style),
+                f": {problem.reason}",
+                (f" (first at {problem.example})" * bool(problem.example), "dim"),
+            )
+        )
+    table = render(Sheet("Progress", "in entries: a cell in one norm", header, cells, []))
+    return Group(table, *lines, *[Text()] * bool(lines))

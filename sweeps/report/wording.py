@@ -1,0 +1,71 @@
+"""How numbers, axes and verdicts are written, the same in every output."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+Record = Mapping[str, Any]
+
+SYMBOLS = {"gamma": "γ", "beta": "β", "input_dim": "Q"}
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def label(value: Any) -> str:
+    """An axis value, on one line and free of control characters."""
+    if isinstance(value, float):
+        return "∞" if value == math.inf else f"{value:.12g}"
+    return "".join(c if c.isprintable() else " " for c in str(value))
+
+
+def symbol(axis: str) -> str:
+    """An axis name, as the paper writes it."""
+    return SYMBOLS.get(axis, label(axis))
+
+
+def describe(axes: Record) -> str:
+    """`q = 2, γ = 0.5`."""
+    return ", ".join(f"{symbol(name)} = {label(value)}" for name, value in axes.items())
+
+
+def number(value: float | None) -> str:
+    """An exponent, or nothing if it is unknown."""
+    return "" if value is None else f"{round(value, 3) + 0.0:.3f}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    """An interval, rounded outwards so that it never looks tighter than it is."""
+    if low is None or high is None:
+        return ""
+    down, up = math.floor(low * 1000 + 1e-6), math.ceil(high * 1000 - 1e-6)
+    return f"[{number(down / 1000)}, {number(up / 1000)}]"
+
+
+def power(base: int, exponent: int) -> str:
+    """`2¹⁶`."""
+    return f"{base}{str(exponent).translate(RAISED)}"
+
+
+def size(value: float) -> str:
+    """A size, as a power of two where it is one."""
+    exponent = round(math.log2(value))
+    if abs(exponent) >= 4 and value == 2.0**exponent:
+        return power(2, exponent)
+    return f"{value:.0f}" if 1 <= value < 1e9 and value == int(value) else f"{value:.4g}"
+
+
+def window(fit: Record) -> str:
+    """`2⁸–2¹⁶`."""
+    ends = (fit["window_from"], fit["window_to"])
+    return "" if None in ends else "–".join(map(size, ends))
+
+
+def verdict(fit: Record) -> str:
+    """The verdict and, if it is inconclusive, what would help."""
+    if fit["verdict"] != "inconclusive":
+        return str(fit["verdict"])
+    return f"inconclusive ({label(fit['advice']) or 'no theory'})"
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    """`1 curve`, `2 curves`."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
