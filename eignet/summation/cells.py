@@ -7,7 +7,7 @@ Opposite centres share a box, which doubles the density.
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ from eignet.summation.lanes import (
     where,
 )
 from eignet.summation.shuffles import gather
-from eignet.summation.tiles import row_at
+from eignet.summation.tiles import transpose
 
 # Sorted copies are faster to read, and are kept up to this size.
 _COPY_BYTES = 150e6
@@ -93,14 +93,6 @@ def _boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
         children[1::2, axis] += radii[level + 1, axis]
         key_bits[axis] |= (slices >> (finest - 1 - level // q) & 1) << (depth - 1 - level)
     return middles, radii, key_bits.astype(float)
-
-
-@inlined
-def transpose(rows: Array, order: Any, start: int, count: int, tile: Array, first: int) -> None:
-    """Lay `count` rows, from a place in the order on, across the lanes of tile[first:]."""
-    for c in range(rows.shape[1]):
-        for lane in range(count):
-            tile[np.uint64(first + c), lane] = rows[row_at(order, start + lane), c]
 
 
 @kernel

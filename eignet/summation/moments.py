@@ -23,7 +23,7 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power, binomials
-from eignet.summation.cells import Cells, send_for, transpose
+from eignet.summation.cells import Cells, send_for
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.lanes import (
     WIDTH,
@@ -38,7 +38,7 @@ from eignet.summation.lanes import (
     total,
     where,
 )
-from eignet.summation.tiles import Activation
+from eignet.summation.tiles import Activation, transpose
 
 
 class Series(NamedTuple):

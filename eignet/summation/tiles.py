@@ -1,7 +1,8 @@
 """The sum over every pair: a matrix product with the activation and the weights fused in.
 
 A tile of `WIDTH` points lies across the lanes, a coordinate to a row, and meets four centres at a
-time. The centres are read where they are, and no point's sum depends on the other points.
+time. The centres are read where they are. When the points are too few to fill the lanes, the
+centres lie across them instead.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,18 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.summation.compiling import inlined, kernel
-from eignet.summation.lanes import WIDTH, Lanes, aligned, full, load, splat, store
+from eignet.summation.lanes import (
+    WIDTH,
+    Lanes,
+    aligned,
+    first_lanes,
+    full,
+    load,
+    prefetch,
+    splat,
+    store,
+    where,
+)
 
 Activation = Callable[[Lanes, Array], Lanes]
 """An inlined function of lanes and of a table of its own making."""
@@ -23,6 +35,7 @@ Pairing = Callable[[Lanes, Lanes], Lanes]
 # A pass takes this many floats of points, and of centres, so that both stay in the second cache.
 _POINT_FLOATS = 2**15
 _CENTER_FLOATS = 2**14
+_FEW_POINTS = WIDTH // 4
 
 
 @inlined
@@ -42,36 +55,58 @@ def sum_pairs(
     pairing: Pairing, activation: Activation, table: Array, centers: Array, weights: Array, x: Array
 ) -> Array:
     """Return Σ_j weights[j] activation(Σ_c pairing(x[c], centers[j, c])), of shape (n, k)."""
+    d, k = centers.shape[1], weights.shape[1]
+    if len(x) <= _FEW_POINTS:
+        sums = aligned(len(x) * k, WIDTH)
+        _across_centers(pairing, activation)(
+            x, centers, weights, table, aligned(d + k, WIDTH), sums
+        )
+        return np.asarray(sums.sum(axis=1).reshape(len(x), k))
     add = _all_tiles(tile_adder(pairing, activation))
-    block = _CENTER_FLOATS // (centers.shape[1] + weights.shape[1]) // 4 * 4 + 4
-    return over_tiles(
-        lambda tiles, sums: add(tiles, centers, weights, block, table, sums), x, weights.shape[1]
-    )
+    block = _CENTER_FLOATS // (d + k) // 4 * 4 + 4
+    return over_tiles(lambda tiles, sums: add(tiles, centers, weights, block, table, sums), x, k)
 
 
 def over_tiles(add: Callable[[Array, Array], None], x: Array, k: int) -> Array:
     """Have `add` fill tiles of sums (tiles·k, WIDTH) from tiles of points (tiles·d, WIDTH)."""
     n, d = x.shape
-    out = np.empty((n, k))
-    step = (_POINT_FLOATS // (WIDTH * (d + k)) + 1) * WIDTH
-    for start in range(0, n, step):
-        points = x[start : start + step]
-        count = -(-len(points) // WIDTH)
-        # The last tile is filled with repeats, since zeros would take the slow path of a power.
-        points = np.take(points, np.arange(count * WIDTH), axis=0, mode="clip")
-        tiles, sums = aligned(count * d, WIDTH), aligned(count * k, WIDTH)
-        tiles.reshape(count, d, WIDTH)[:] = points.reshape(count, WIDTH, d).mT
-        add(tiles, sums)
-        out[start : start + step] = sums.reshape(count, k, WIDTH).mT.reshape(count * WIDTH, k)[
-            : n - start
-        ]
-    return out
+    needed = -(-n // WIDTH)
+    step = min(_POINT_FLOATS // (WIDTH * (d + k)), needed) + 1
+    tiles, sums = aligned(step * d, WIDTH), aligned(needed * k, WIDTH)
+    for first in range(0, needed, step):
+        count = min(step, needed - first)
+        _lay_out(x[first * WIDTH : (first + count) * WIDTH], tiles)
+        add(tiles[: count * d], sums[first * k : (first + count) * k])
+    return sums.reshape(needed, k, WIDTH).mT.reshape(needed * WIDTH, k)[:n]
 
 
 @inlined
-def row_at(order: Any, place: int) -> Any:
-    """Return order[place], or the place itself if `order` is None."""
+def _row(order: Any, place: int) -> Any:
     return np.uint64(place if order is None else order[np.uint64(place)])
+
+
+@inlined
+def transpose(rows: Array, order: Any, start: int, count: int, tile: Array, first: int) -> None:
+    """Lay `count` rows, from order[start] on, across the lanes of tile[first:].
+
+    An `order` of None leaves the rows in theirs. Spare lanes repeat the last row, since zeros
+    would take the slow path of a power.
+    """
+    for c in range(rows.shape[1]):
+        if order is None:
+            # Reading down columns defeats the processor's own look-ahead.
+            for line in range(0, WIDTH, 8):
+                prefetch(rows, start + WIDTH, c * WIDTH + line)
+        if count < WIDTH:
+            store(tile, first + c, 0, splat(rows, _row(order, start + count - 1), c))
+        for lane in range(count):
+            tile[np.uint64(first + c), lane] = rows[_row(order, start + lane), c]
+
+
+@kernel
+def _lay_out(x: Array, tiles: Array) -> None:
+    for start in range(0, len(x), WIDTH):
+        transpose(x, None, start, min(WIDTH, len(x) - start), tiles, start // WIDTH * x.shape[1])
 
 
 @cache
@@ -89,8 +124,8 @@ def tile_adder(pairing: Pairing, activation: Activation) -> Callable[..., None]:
         The centres are order[start:stop], or range(start, stop) if `order` is None.
         """
         while start + 4 <= stop:
-            j0, j1 = row_at(order, start), row_at(order, start + 1)
-            j2, j3 = row_at(order, start + 2), row_at(order, start + 3)
+            j0, j1 = _row(order, start), _row(order, start + 1)
+            j2, j3 = _row(order, start + 2), _row(order, start + 3)
             t0 = t1 = t2 = t3 = full(-0.0)
             for c in range(y.shape[1]):
                 coordinate = load(x, row + c, column)
@@ -106,7 +141,7 @@ def tile_adder(pairing: Pairing, activation: Activation) -> Callable[..., None]:
                 store(sums, sums_row + c, 0, load(sums, sums_row + c, 0) + terms)
             start += 4
         while start < stop:
-            j, t0 = row_at(order, start), full(-0.0)
+            j, t0 = _row(order, start), full(-0.0)
             for c in range(y.shape[1]):
                 t0 += pairing(load(x, row + c, column), splat(y, j, c))
             t0 = activation(t0, table)
@@ -128,3 +163,23 @@ def _all_tiles(add_tile: Callable[..., None]) -> Callable[..., None]:
                 add_tile(x, tile * d, 0, y, w, None, start, stop, table, sums, tile * k)
 
     return add_all
+
+
+@cache
+def _across_centers(pairing: Pairing, activation: Activation) -> Callable[..., None]:
+    @kernel
+    def add_lanes(x: Array, y: Array, w: Array, table: Array, tile: Array, sums: Array) -> None:
+        d, k = y.shape[1], w.shape[1]
+        for start in range(0, len(y), WIDTH):
+            count = min(WIDTH, len(y) - start)
+            transpose(y, None, start, count, tile, 0)
+            transpose(w, None, start, count, tile, d)
+            for i in range(len(x)):
+                t = full(-0.0)
+                for c in range(d):
+                    t += pairing(splat(x, i, c), load(tile, c, 0))
+                t = where(first_lanes(count), activation(t, table), 0.0)
+                for c in range(k):
+                    store(sums, i * k + c, 0, load(sums, i * k + c, 0) + t * load(tile, d + c, 0))
+
+    return add_lanes

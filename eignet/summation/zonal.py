@@ -38,7 +38,7 @@ class ZonalTable:
     def __call__(self, u: ArrayLike) -> Array:
         """Evaluate the table, taking values outside [0, 2] to the nearer end."""
         u = np.asarray(u)
-        column = matrix(u.reshape(-1, 1), "u").clip(0, 2)
+        column = matrix(matrix(u.reshape(-1, 1), "u").clip(0, 2), "u")
         two, one = matrix([[2.0]], "centers"), matrix([[1.0]], "weights")
         return sum_pairs(product, self._activation, self._pieces, two, one, column).reshape(u.shape)
 
