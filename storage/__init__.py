@@ -1,1 +1,5 @@
-"""Labelled arrays in Zarr."""
+"""Labelled arrays in Zarr: create, grow, record, lock, open, verify."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

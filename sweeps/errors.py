@@ -15,3 +15,11 @@ class SettingError(InputError):
 
     def __str__(self) -> str:
         return f"{self.key}: {self.problem}"
+
+
+class StaleError(InputError):
+    """Stored results were computed from another definition than today's."""
+
+
+class ClusterError(RuntimeError):
+    """The cluster was lost in mid-run. What was recorded is safe."""

@@ -1,0 +1,1 @@
+from .sweep import run_sweep as run_sweep

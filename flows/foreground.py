@@ -1,0 +1,23 @@
+"""Running a flow from the command line."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import flows
+from flows.launch import import_stages, launched
+from flows.server.access import prefect_server
+
+
+def in_foreground(flow: str, *parameters: Any) -> None:
+    """Run one of our flows with a progress bar, print its exponents, and exit with its status."""
+    # The thread that feeds Dask must not wait long for the one that imports.
+    sys.setswitchinterval(0.0005)
+    with launched(*parameters) as sweep:
+        from flows import terminal
+
+        with terminal.progress(sweep), prefect_server(import_stages):
+            summary = getattr(flows, flow)(*parameters)
+        terminal.conclude(sweep)
+    sys.exit(0 if summary.complete else 1)

@@ -1,0 +1,95 @@
+"""Reading a store. Its root `zarr.json` holds all metadata, and alone says what exists."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from storage.chunks import Chunks
+from storage.errors import StoreDamagedError, StoreError
+from storage.groups import Group, Variable
+from storage.layout import Layout
+from storage.places import Location, place_of
+
+FORMAT = 1
+ROOT = "zarr.json"
+
+
+class Store:
+    """The state of a store at its last commit."""
+
+    def __init__(self, location: Location, *, missing_ok: bool = False) -> None:
+        self.place = place_of(location)
+        self.attrs: dict[str, Any] = {}
+        self.layouts: dict[str, Layout] = {}
+        """Of every path that ever held a group."""
+        self.nodes: dict[str, dict[str, Any]] = {}
+        if not self.refresh() and not missing_ok:
+            raise StoreError(f"{self.place}: there is no store here; `eignet run` makes one")
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.layouts and path in self.nodes
+
+    def paths(self, under: str = "") -> list[str]:
+        """The groups at or below a path."""
+        prefix = f"{under}/" if under else ""
+        return [path for path in self.layouts if path in self and f"{path}/".startswith(prefix)]
+
+    def attributes(self, path: str) -> dict[str, Any]:
+        """A group's attributes."""
+        return dict(self.nodes[path]["attributes"])
+
+    def refresh(self) -> bool:
+        """Catch up with the last commit. False if the place is empty."""
+        content = self.place.read([ROOT]).get(ROOT)
+        if content is None and all(key.endswith(".partial") for key in self.place.keys()):  # noqa: SIM118
+            return False
+        try:
+            root = json.loads(content or b"")
+            attrs = root["attributes"]
+            version = attrs["eignet_format"]
+        except (ValueError, KeyError, TypeError):
+            raise StoreError(
+                f"{self.place} holds something that is not an eignet store; choose another path"
+            ) from None
+        if version > FORMAT:
+            raise StoreError(f"{self.place} has the newer format {version}; upgrade eignet")
+        if not root.get("consolidated_metadata"):
+            raise StoreDamagedError(
+                f"{self.place} has lost its consolidated metadata; "
+                "restore it with zarr.consolidate_metadata"
+            )
+        self.layouts = {
+            path: Layout(**kept) for path, kept in json.loads(attrs.pop("layouts")).items()
+        }
+        self.attrs, self.nodes = attrs, root["consolidated_metadata"]["metadata"]
+        return True
+
+    def chunks(self, path: str, name: str) -> Chunks:
+        """The chunks of one array."""
+        return Chunks(f"{path}/{name}", self.nodes[f"{path}/{name}"])
+
+    def salvage(self, path: str) -> tuple[Group, dict[str, str]]:
+        """What is left of a group, and the fault of each chunk that is not."""
+        layout = self.layouts[path]
+        group = Group({dim: layout.axis(dim) for dim in layout.labels}, attrs=self.attributes(path))
+        faults: dict[str, str] = {}
+        # A writer records the status last, so whatever it vouches for is there to be read next.
+        for name in sorted(layout.arrays, key=lambda name: name != "status"):
+            chunks, node = self.chunks(path, name), self.nodes[f"{path}/{name}"]
+            values, lost = chunks.decode(self.place.read(chunks.keys()))
+            faults |= lost
+            dims = tuple(node.get("dimension_names") or ())
+            group.variables[name] = Variable(dims, values, node["attributes"])
+        group.variables = {n: group.variables[n] for n in layout.arrays if n not in group.axes}
+        return group, faults
+
+    def read(self, path: str) -> Group:
+        """A whole group, or `StoreDamagedError`."""
+        group, faults = self.salvage(path)
+        for key, fault in faults.items():
+            raise StoreDamagedError(
+                f"{self.place}: the chunk {key} is {fault}; "
+                "`eignet verify --repair` marks what was lost for recomputing"
+            )
+        return group

@@ -1,0 +1,148 @@
+"""Changing a store, so that a kill at any moment leaves the old state or the new one."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from storage.chunks import Chunks, Position
+from storage.groups import Group
+from storage.layout import Layout
+from storage.places import Location
+from storage.store import FORMAT, ROOT, Store
+
+
+@contextlib.contextmanager
+def writing(location: Location, *, create: bool = False) -> Iterator[Writer]:
+    """Lock a store, and clear away whatever a killed writer left half done."""
+    writer = Writer(location, missing_ok=create)
+    with writer.place.locked():
+        writer.refresh()
+        writer.tidy(writer.layouts)
+        yield writer
+
+
+class Writer(Store):
+    """A store whose lock we hold. Threads may share it."""
+
+    def __init__(self, location: Location, *, missing_ok: bool) -> None:
+        super().__init__(location, missing_ok=missing_ok)
+        self._turn = threading.RLock()
+
+    def commit(
+        self,
+        groups: Mapping[str, Group | None],
+        *,
+        extended: Collection[str] = (),
+        attrs: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Replace groups, or remove those given as None, all at once.
+
+        New chunks go beside the old ones, and writing the root is the commit. A group that is
+        only `extended`, by labels or variables, keeps its chunks' keys where it can.
+        """
+        with self._turn:
+            if not self.attrs:  # Claim the place first, or a kill would leave unexplained files.
+                self._write_root({"eignet_format": FORMAT}, {}, {})
+            nodes, layouts = dict(self.nodes), dict(self.layouts)
+            for path, group in groups.items():
+                old = layouts.get(path)
+                for name in old.arrays if old else ():
+                    nodes.pop(f"{path}/{name}", None)
+                nodes.pop(path, None)
+                if group is not None:
+                    extends = path in extended and path in self
+                    layouts[path] = old.next(group, extends=extends) if old else Layout.first(group)
+                    nodes |= self._stage(path, group, layouts[path])
+            for path in list(nodes):
+                for parent in PurePosixPath(path).parents[:-1]:
+                    nodes.setdefault(str(parent), _group_node({}))
+            self._write_root(self.attrs | dict(attrs or {}), layouts, nodes)
+            self.tidy(groups)
+
+    def annotate(self, path: str, attrs: Mapping[str, Any]) -> None:
+        """Change some of a group's attributes."""
+        with self._turn:
+            node = _group_node(self.attributes(path) | dict(attrs))
+            self._write_root(self.attrs, self.layouts, self.nodes | {path: node})
+            self._mirror([path])
+
+    def overwrite(self, path: str, group: Group, chunks: Mapping[str, Iterable[Position]]) -> None:
+        """Write some chunks of some variables in place."""
+        contents: dict[str, bytes] = {}
+        for name, positions in chunks.items():
+            contents |= self.chunks(path, name).encode(group.variables[name].values, positions)
+        self.place.write(contents)
+
+    def tidy(self, paths: Collection[str]) -> None:
+        """Delete the chunks of other generations, then copy each node's metadata beside it."""
+        stray, nodes = [], set()
+        for path in paths:
+            kept = set()
+            if path in self:
+                for name in self.layouts[path].arrays:
+                    kept |= {f"{path}/{name}/{ROOT}", *self.chunks(path, name).keys()}
+                    nodes.add(f"{path}/{name}")
+                nodes |= {path, *map(str, PurePosixPath(path).parents[:-1])}
+            for key in self.place.keys(path):
+                child = f"{path}/{PurePosixPath(key).relative_to(path).parts[0]}"
+                if child == f"{path}/{ROOT}":
+                    ours = path not in self.nodes
+                else:  # A child that the root lists is another group's business, or a user's.
+                    ours = child in nodes or child not in self.nodes
+                if ours and key not in kept:
+                    stray.append(key)
+        self.place.delete(stray)
+        self._mirror(nodes)
+
+    def _stage(self, path: str, group: Group, layout: Layout) -> dict[str, dict[str, Any]]:
+        nodes = {path: _group_node(group.attrs)}
+        contents: dict[str, bytes] = {}
+        for name, variable in group.arrays().items():
+            node = nodes[f"{path}/{name}"] = layout.metadata(variable)
+            contents |= Chunks(f"{path}/{name}", node).encode(variable.values)
+        self.place.write(contents)
+        return nodes
+
+    def _write_root(
+        self, attrs: dict[str, Any], layouts: dict[str, Layout], nodes: dict[str, dict[str, Any]]
+    ) -> None:
+        # Zarr expects the children of a group to stand together, after those of higher groups.
+        order = sorted(nodes, key=lambda path: (path.count("/"), path.split("/")))
+        kept = json.dumps({path: vars(layout) for path, layout in layouts.items()})
+        root = _group_node(attrs | {"layouts": kept})
+        root["consolidated_metadata"]["metadata"] = {path: nodes[path] for path in order}
+        self.place.write({ROOT: _encoded(root)})
+        self.attrs, self.layouts, self.nodes = attrs, layouts, nodes
+
+    def _mirror(self, paths: Iterable[str]) -> None:
+        """Serve the readers that do not use consolidated metadata."""
+        wanted = {
+            f"{path}/{ROOT}": _encoded(
+                {
+                    key: item
+                    for key, item in self.nodes[path].items()
+                    if key != "consolidated_metadata"
+                }
+            )
+            for path in paths
+        }
+        found = self.place.read(wanted)
+        self.place.write({key: text for key, text in wanted.items() if found.get(key) != text})
+
+
+def _group_node(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "zarr_format": 3,
+        "node_type": "group",
+        "attributes": dict(attrs),
+        "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": {}},
+    }
+
+
+def _encoded(node: Mapping[str, Any]) -> bytes:
+    return json.dumps(node, default=lambda array: array.tolist()).encode()

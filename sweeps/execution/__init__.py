@@ -1,0 +1,1 @@
+"""Cells in batches on Dask. Each worker thread hands its batches to a runner process."""

@@ -1,0 +1,183 @@
+"""Runners: the single-threaded processes in which experiments run.
+
+A cell can then crash, hang or exhaust memory without harm to a Dask worker or to the driver,
+and a user's modules never outlast a run or meet another experiment's.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import shutil
+import signal
+import tempfile
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from multiprocessing.connection import Pipe
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sweeps.execution.lifeline import end, spawn
+from sweeps.usercode.bundle import Bundle
+
+T = TypeVar("T")
+
+IDLE_SECONDS = 20
+"""So that a killed driver leaves nothing behind on a cluster that lives on."""
+
+_LIBRARIES = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
+_ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES} | {
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+class RunnerDiedError(RuntimeError):
+    """The process ended, or had to be ended, before it answered."""
+
+
+class Runner:
+    """The parent's end of one runner."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.token = bundle.token
+        self.used: set[str] = set()
+        self.memory = 0
+        self._unsent: Bundle | None = bundle
+        self._scratch = Path(tempfile.gettempdir(), f"eignet-{uuid.uuid4().hex}")
+        self._connection, theirs = Pipe()
+        with theirs, tempfile.TemporaryFile() as shared:
+            shared.truncate(8)
+            self.progress = memoryview(mmap.mmap(shared.fileno(), 8)).cast("q")
+            passed = (theirs.fileno(), shared.fileno())
+            # What a user's code prints goes to standard error, with the other logs.
+            self.process = spawn(
+                "sweeps.execution.child",
+                [*passed, self._scratch],
+                _ENVIRONMENT,
+                pass_fds=passed,
+                stdout=2,
+            )
+
+    def request(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], watch: Callable[[], None]
+    ) -> Iterator[Any]:
+        """Yield the parts and then the result. `watch` is called often, and may raise."""
+        try:
+            if self._unsent:
+                self._connection.send(self._unsent)
+                self._unsent = None
+            self._connection.send((function, arguments))
+            kind = "part"
+            while kind == "part":
+                while not self._connection.poll(0.05):
+                    if self.process.poll() is not None:
+                        raise EOFError
+                    watch()
+                kind, value, self.used = self._connection.recv()
+                if kind == "error":
+                    break
+                yield value
+        except (EOFError, ConnectionError):
+            raise RunnerDiedError(self._cause_of_death()) from None
+        if kind == "error":
+            raise value
+
+    def close(self) -> None:
+        """End the process."""
+        end(self.process)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _cause_of_death(self) -> str:
+        self.close()
+        code = self.process.returncode
+        if code == -signal.SIGKILL:
+            return "its process was killed (SIGKILL), as happens when memory runs out"
+        if code < 0:
+            return f"its process crashed ({signal.Signals(-code).name})"
+        return f"its process exited with status {code}"
+
+
+class Runners:
+    """One run's runners in this process. A copy sent to a worker finds that worker's."""
+
+    def __init__(self, key: str | None = None) -> None:
+        self.key = key or uuid.uuid4().hex
+        self.busy: set[Runner] = set()
+        self._idle: dict[Runner, threading.Timer] = {}
+        self._turn = threading.Lock()
+        self._closed = False
+        _POOLS[self.key] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pool, (self.key,)
+
+    @contextlib.contextmanager
+    def lease(self, bundle: Bundle) -> Iterator[Runner]:
+        """A runner for this bundle: the last one used, whose caches are warm, or a new one."""
+        if self._closed:
+            raise CancelledError
+        with self._turn:
+            suited = [runner for runner in self._idle if runner.token == bundle.token]
+            mine = [runner for runner in suited if runner is getattr(_LAST, "runner", None)]
+            runner = next(iter(mine or suited or self._idle), None)
+            if runner:
+                self._idle.pop(runner).cancel()
+        if runner and (not suited or runner.process.poll() is not None):
+            runner.close()
+            runner = None
+        runner = _LAST.runner = runner or Runner(bundle)
+        self.busy.add(runner)
+        try:
+            yield runner
+        except BaseException:
+            runner.close()
+            raise
+        else:
+            self._rest(runner)
+        finally:
+            self.busy.discard(runner)
+
+    def _rest(self, runner: Runner) -> None:
+        timer = threading.Timer(IDLE_SECONDS, self._retire, [runner])
+        timer.daemon = True
+        with self._turn:
+            self._idle[runner] = timer
+        timer.start()
+
+    def ask(
+        self,
+        bundle: Bundle,
+        function: Callable[..., T],
+        *arguments: Any,
+    ) -> T:
+        """Call `function(sources, *arguments)` in a runner."""
+        with self.lease(bundle) as runner:
+            (result,) = runner.request(function, arguments, lambda: None)
+        return result  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        """End every runner, even in mid-cell."""
+        self._closed = True
+        _POOLS.pop(self.key, None)
+        for runner in list(self._idle):
+            self._retire(runner)
+        for runner in list(self.busy):
+            runner.close()
+
+    def _retire(self, runner: Runner) -> None:
+        with self._turn:
+            timer = self._idle.pop(runner, None)
+        if timer:
+            timer.cancel()
+            runner.close()
+
+
+_POOLS: dict[str, Runners] = {}
+_LAST = threading.local()
+
+
+def _pool(key: str) -> Runners:
+    return _POOLS.get(key) or Runners(key)

@@ -1,0 +1,69 @@
+"""From a spec to a sweep that is ready to start, refusing bad input before anything is written."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweeps.errors import StaleError
+from sweeps.execution.runner import Runners
+from sweeps.spec.model import Spec
+from sweeps.studies.provenance import stale_studies
+from sweeps.studies.study import resolve, surveyed
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from sweeps.sweep import Sweep
+
+Connect = Callable[[], contextlib.AbstractContextManager["Client"]]
+
+
+@contextlib.contextmanager
+def open_sweep(
+    spec: Spec,
+    connect: Connect,
+    *,
+    local: bool,
+    store: str | Path | None = None,
+    recompute: bool = False,
+) -> Iterator[Sweep]:
+    """Lock the spec's store and mark what it lacks as pending. Leaving saves and stops.
+
+    `connect` opens a Dask client, if one turns out to be needed; `local` says that its workers
+    are threads of this process. With `recompute`, stale results are archived, not refused.
+    """
+    location = spec.location(store)
+    with contextlib.ExitStack() as stack:
+        runners = stack.enter_context(contextlib.closing(Runners()))
+        studies = resolve(spec, runners)
+        # A runner imports the mathematics while this process imports Zarr and Dask.
+        pool = ThreadPoolExecutor(1)
+        asking = pool.submit(lambda: [surveyed(study, runners) for study in studies])
+        pool.shutdown(wait=False)
+        from storage.writer import writing
+        from sweeps.sweep import Sweep
+
+        if not asking.done():
+            import_module("distributed")
+        surveys = asking.result()
+
+        writer = stack.enter_context(writing(location, create=True))
+        stale = stale_studies(studies, writer)
+        if stale and not recompute:
+            raise StaleError(
+                f"{spec.source}: the results in {location} are stale: "
+                + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
+                + ". Undo that, or use --recompute, which archives them first"
+            )
+        sweep = stack.enter_context(
+            contextlib.closing(Sweep(spec, writer, runners, connect, local=local))
+        )
+        for study, survey in zip(studies, surveys, strict=True):
+            sweep.request(study, survey, afresh=study.name in stale)
+        sweep.note_spec()
+        yield sweep

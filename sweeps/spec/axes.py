@@ -1,0 +1,131 @@
+"""From what a user types for an axis to its sorted, canonical labels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from sweeps.errors import SettingError
+from sweeps.experiment import Experiment
+
+Label = bool | int | float | str
+
+MOST_LABELS = 1_000_000
+COUNTS = ("q", "input_dim", "M", "seed")
+RESERVED = ("error", "status", "reason", "uncertainty", "unresolved_error", "seconds", "theory")
+"""Names that a group of results keeps for itself."""
+RANGES = "{ from, to, factor }, { from, to, step }, { from, to, count } or { count }"
+
+_SPELLINGS = {"γ": "gamma", "β": "beta", "m": "M", "seeds": "seed"}
+_SPELLINGS |= {name: name for name in ("gamma", "beta", "r", "seed", "input_dim")}
+
+_WHOLE = ("a whole number from 1", lambda x: isinstance(x, int) and x >= 1)
+_POSITIVE = ("a finite number above 0", lambda x: 0 < x < math.inf)
+_RULES: dict[str, tuple[str, Callable[[float], bool]]] = {
+    **dict.fromkeys(("q", "input_dim", "M"), _WHOLE),
+    **dict.fromkeys(("r", "gamma", "beta", "size"), _POSITIVE),
+    "seed": ("a whole number from 0", lambda x: isinstance(x, int) and x >= 0),
+    "p": ("a number from 1, or inf", lambda x: x >= 1),
+    "a": ("a finite number", math.isfinite),
+}
+
+
+def standard_name(key: str) -> str:
+    """The built-in axis that a key means. The paper's Q is never its q."""
+    return "input_dim" if key == "Q" else _SPELLINGS.get(key.lower(), key)
+
+
+def canonical(value: Label) -> Label:
+    """One spelling for each number: 1.0 is 1, and 0.1 + 0.2 is 0.3, but 1/3 stays exact."""
+    if not isinstance(value, float) or not math.isfinite(value):
+        return value
+    short = float(f"{value:.12g}")
+    if not value.is_integer() and abs(short - value) <= 4 * math.ulp(value):
+        value = short
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def as_arguments(experiment: Experiment, axis: str, values: Iterable[Label]) -> list[Label]:
+    """Labels as an experiment takes them: ints if whole, but for the built-in real axes."""
+    if experiment.measured and axis in ("r", "gamma", "beta"):
+        return [float(value) for value in values]
+    return [canonical(value) for value in values]
+
+
+def labels(key: str, given: Any) -> list[Label]:
+    """Expand a value, a list or a range. Repeats count once."""
+    if isinstance(given, Mapping):
+        values = _expand(key, given)
+    else:
+        values = given if isinstance(given, list) else [given]
+    if not values:
+        raise SettingError(key, "the axis is empty; give it at least one value")
+    _limit(key, len(values))
+    kinds = {float if kind is int else kind for kind in set(map(type, values))}
+    if not kinds <= {float, str, bool}:
+        raise SettingError(key, f"give a value, a flat list of values, or a range: {RANGES}")
+    if len(kinds) > 1:
+        raise SettingError(key, "give only numbers (without quotes), only text, or only booleans")
+    if any(value != value for value in values):
+        raise SettingError(key, "nan cannot label an axis; remove it")
+    if any(type(value) is int and abs(value) >= 2**53 for value in values):
+        raise SettingError(key, "whole numbers must be below 2^53")
+    return sorted(set(map(canonical, values)))
+
+
+def check_labels(key: str, meaning: str, values: Sequence[Label]) -> None:
+    """Refuse values that the axis of this `meaning` cannot have."""
+    if meaning not in _RULES:
+        return
+    wanted, holds = _RULES[meaning]
+    for value in values:
+        if isinstance(value, str | bool) or not holds(value):
+            raise SettingError(key, f"{value!r} is not allowed; give {wanted}")
+
+
+def _expand(key: str, given: Mapping[str, Any]) -> Sequence[Any]:
+    forms = [{"count"}, *({"from", "to", last} for last in ("factor", "step", "count"))]
+    if set(given) not in forms:
+        raise SettingError(key, f"{{ {', '.join(given)} }} is no range; write {RANGES}")
+    for part, value in given.items():
+        if type(value) not in (int, float) or not math.isfinite(value):
+            raise SettingError(f"{key}.{part}", f"give a finite number, not {value!r}")
+    first, last = given.get("from", 0), given.get("to", 0)
+    if "count" in given:
+        check_labels(f"{key}.count", "M", [canonical(given["count"])])
+        count = _limit(key, int(given["count"]))
+        if "from" not in given:
+            return range(count)
+        return _stepped(first, (last - first) / max(count - 1, 1), count)
+    if "step" in given:
+        if not given["step"]:
+            raise SettingError(f"{key}.step", "give a step other than 0")
+        return _stepped(first, given["step"], _steps(key, (last - first) / given["step"]))
+    factor = given["factor"]
+    if min(first, last, factor) <= 0 or factor == 1:
+        raise SettingError(key, "from, to and factor must be above 0, and factor other than 1")
+    count = _steps(key, math.log(last / first) / math.log(factor))
+    values = [first * factor**i for i in range(count)]
+    return [round(value) for value in values] if standard_name(key) in COUNTS else values
+
+
+def _stepped(first: float, step: float, count: int) -> list[float]:
+    # Rounding is on the scale of the step, so that -0.3 + 3 × 0.1 is 0.
+    digits = 12 - math.floor(math.log10(abs(step) or 1))
+    exact = [first + i * step for i in range(count)]
+    noise = 4 * math.ulp(max(abs(exact[0]), abs(exact[-1])))
+    return [short if abs((short := round(x, digits)) - x) <= noise else x for x in exact]
+
+
+def _steps(key: str, span: float) -> int:
+    """How many values a range has whose end lies `span` steps on, allowing for rounding."""
+    if span < 0:
+        raise SettingError(key, "the range is empty; swap from and to")
+    return _limit(key, math.floor(min(span, 1e18) + 1e-9) + 1)
+
+
+def _limit(key: str, count: int) -> int:
+    if count > MOST_LABELS:
+        raise SettingError(key, f"{count:,} values is past the limit of {MOST_LABELS:,} an axis")
+    return count

@@ -1,0 +1,116 @@
+"""Reading a spec, and saying in one line what is wrong with it."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sweeps.errors import InputError
+from sweeps.spec.model import Spec
+
+SpecLike = str | os.PathLike[str] | Spec | Mapping[str, Any]
+
+Schema = Mapping[str, Any]
+
+
+def load_spec(spec: SpecLike) -> Spec:
+    """Validate a TOML file, or a dict of the same shape."""
+    if isinstance(spec, Spec):
+        return spec
+    if isinstance(spec, Mapping):
+        return _validated(spec, "spec")
+    file = Path(spec)
+    try:
+        tables = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}; `eignet init` writes a spec") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file}: this is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{file}: not valid TOML: {error}; text needs "straight quotes", '
+            'as do keys such as "γ", and a number is written 0.5, 1e4 or 65536'
+        ) from None
+    return _validated(tables, str(file)).read_from(file)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The fix for an unknown name."""
+    names = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(word.lower(), names, n=1)
+    return f"did you mean {names[near[0]]}?" if near else f"choose from {', '.join(names.values())}"
+
+
+def _validated(tables: Mapping[str, Any], source: str) -> Spec:
+    try:
+        return Spec.model_validate(tables)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the first is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError(f"{source}: {_explain(Spec.model_json_schema(), fault)}") from None
+
+
+def _explain(root: Schema, fault: ErrorDetails) -> str:
+    path, known = _locate(root, fault["loc"])
+    given, context = fault["input"], fault.get("ctx", {})
+    match fault["type"]:
+        case "extra_forbidden":
+            problem = f"unknown key; {suggestion(path[-1], known)}"
+            if path[-1] in ("q", "input_dim", "r", "gamma", "beta", "M", "seed", "p", "a"):
+                table = "measure" if path[-1] in ("p", "a") else "grid"
+                problem = f"this is an axis; put it under [{table}]"
+            elif len(path) > 1 and path[-1] in Spec.model_fields:
+                problem = "unknown key here; it belongs at the top level, before any [table]"
+        case "union_tag_invalid":
+            path.append("family")
+            families = context["expected_tags"].replace("'", "").split(", ")
+            problem = f"{context['tag']!r} is unknown; {suggestion(context['tag'], families)}"
+        case "union_tag_not_found":
+            path.append("family")
+            problem = 'missing; add, for example, family = "relu"'
+            for typo in difflib.get_close_matches("family", given, n=1):
+                path[-1], problem = typo, "unknown key; did you mean family?"
+        case "missing":
+            problem = "missing; add it"
+        case "model_attributes_type" | "model_type" | "dict_type":
+            example = "experiments.NAME" if path[0] == "experiments" else ".".join(path)
+            problem = f"must be a table, such as [{example}], not {given!r:.60}"
+        case "value_error":
+            problem = str(context["error"])
+        case _:
+            problem = f"{fault['msg'].removeprefix('Input ')}, not {given!r:.60}"
+    return f"{'.'.join(path)}: {problem}" if path else problem
+
+
+def _locate(root: Schema, steps: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
+    """The keys that lead to a fault, without pydantic's union tags, and the last one's siblings."""
+
+    def options(node: Schema) -> list[Schema]:
+        if "$ref" in node:
+            return options(root["$defs"][node["$ref"].rpartition("/")[2]])
+        return [leaf for branch in node.get("anyOf", ()) for leaf in options(branch)] or [node]
+
+    path: list[str] = []
+    known: list[str] = []
+    node: Schema = root
+    for step in map(str, steps):
+        if target := node.get("discriminator", {}).get("mapping", {}).get(step):
+            node = {"$ref": target}
+            continue
+        tables = [option for option in options(node) if option.get("type") == "object"]
+        keys = {key: item for table in tables for key, item in table.get("properties", {}).items()}
+        anything = tables[0].get("additionalProperties") if tables else None
+        if step in keys or isinstance(anything, dict):
+            node = keys.get(step, anything)
+        elif not tables or len(path) + 2 < len(steps):
+            continue
+        path.append(step)
+        known = list(keys)
+    return path, known

@@ -1,0 +1,212 @@
+"""The tables and keys of a spec."""
+
+from __future__ import annotations
+
+import math
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from sweeps.custom import Custom
+from sweeps.networks.settings import NetworkSettings
+from sweeps.spec.fit import FitChoice
+from sweeps.spec.units import Duration, Memory
+
+RESERVED_NAMES = ("exponents", "history", "archive")
+
+
+def _plain(value: Any) -> Any:
+    """Let a spec built in Python hold tuples, ranges and arrays."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+_LABEL = {"type": ["number", "string", "boolean"]}
+_RANGE = {
+    "type": "object",
+    "properties": {key: {"type": "number"} for key in ("from", "to", "factor", "step", "count")},
+    "additionalProperties": False,
+}
+Axis = Annotated[
+    Any,
+    BeforeValidator(_plain),
+    WithJsonSchema({"anyOf": [_LABEL, {"type": "array", "items": _LABEL, "minItems": 1}, _RANGE]}),
+]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+PathText = Annotated[
+    str, BeforeValidator(lambda x: str(x) if isinstance(x, Path) else x), Field(min_length=1)
+]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, ser_json_inf_nan="strings"
+    )
+
+
+class MeasureTable(Table):
+    """The errors to measure, all on the same network."""
+
+    p: Axis = 2
+    """L^p norms: numbers from 1, or inf."""
+    a: Axis = 0
+    """Derivative orders."""
+
+    @field_validator("p")
+    @classmethod
+    def _read_infinity(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            return [cls._read_infinity(item) for item in given]
+        return math.inf if str(given).lower() in ("inf", "infinity", "∞") else given
+
+
+class FitTable(Table):
+    """How exponents are fitted."""
+
+    kappa: Number = 0
+    """The power of log M to divide out."""
+    window: tuple[Annotated[float, Field(ge=0)], float] | None = None
+    """The least and the greatest size to fit. By default the data decide."""
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.window and not self.window[0] < self.window[1]:
+            raise ValueError("window must be [least size, greatest size]")
+        return self
+
+    def choice(self) -> FitChoice:
+        """As the store keeps it."""
+        return FitChoice(self.kappa, self.window)
+
+
+class NightlyTable(Table):
+    """When one night's work is done."""
+
+    width: Annotated[Number, Field(gt=0)] = 0.02
+    """Add seeds until each 95% interval is this narrow."""
+    budget: Duration = 3600
+    """The longest that a night may compute: seconds, or a text such as "6h"."""
+
+
+class ClusterTable(Table):
+    """A Dask cluster to start. Other keys are passed to its class."""
+
+    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
+
+    class_: str | None = Field(None, alias="class")
+    """For example "dask_jobqueue.SLURMCluster". By default, workers run on this machine."""
+    workers: Annotated[int, Field(ge=1, strict=True)] | None = None
+    """How many workers to ask for. By default, one for each core of this machine."""
+
+    @model_validator(mode="after")
+    def _has_class(self) -> Self:
+        if self.model_extra and not self.class_:
+            raise ValueError(f"{next(iter(self.model_extra))} needs a class to be passed to")
+        return self
+
+
+class Common(Table):
+    """The keys that every experiment has, none of which is passed to its family."""
+
+    grid: dict[str, Axis] = {}
+    """Overrides [grid] for this experiment."""
+    files: tuple[str, ...] = ()
+    """Further files that your code uses: paths, folders or glob patterns."""
+    time_limit: Duration | None = None
+    """A cell that takes longer fails: seconds, or a text such as "20m"."""
+    memory_limit: Memory | None = None
+    """A cell that needs more fails, for example "4 GiB"."""
+
+
+class NetworkTable(Common, NetworkSettings):
+    """An experiment on kernel networks."""
+
+
+class CustomTable(Common):
+    """An experiment on any function of the grid's axes."""
+
+    family: Literal["custom"]
+    cell: str
+    """The function, as "file.py:name". It returns the error, or a dict with "error" in it."""
+    size: str = "M"
+    """The axis to fit against."""
+
+    def experiment(self) -> Custom:
+        """The experiment that these keys describe."""
+        return Custom(self.cell, self.size)
+
+
+ExperimentTable = Annotated[NetworkTable | CustomTable, Field(discriminator="family")]
+
+
+class Spec(Table):
+    """A sweep: experiments, the grid that they run on, and where the results go."""
+
+    store: PathText | None = None
+    """A folder, relative to this file, or an s3:// URL. By default the spec's name with .zarr."""
+    report: PathText | None = None
+    """The report's folder. By default the store's name with -report."""
+    grid: dict[str, Axis] = {}
+    """The axes: each a value, a list or a range."""
+    measure: MeasureTable = MeasureTable()
+    experiments: Annotated[dict[str, ExperimentTable], Field(min_length=1)]
+    fit: FitTable = FitTable()
+    nightly: NightlyTable = NightlyTable()
+    cluster: ClusterTable = ClusterTable()
+
+    _file: Path | None = PrivateAttr(None)
+
+    @field_validator("experiments")
+    @classmethod
+    def _names_are_folders(cls, experiments: dict[str, Any]) -> dict[str, Any]:
+        seen: dict[str, str] = {}
+        for name in experiments:
+            if name.lower() in (*RESERVED_NAMES, "zarr.json"):
+                raise ValueError(f"the name {name!r} is reserved; choose another")
+            if not re.fullmatch(r"[^\W_][\w.+-]{0,59}", name):
+                raise ValueError(
+                    f"{name!r} must be 1 to 60 letters, digits and _ . + - (not first)"
+                )
+            if (twin := seen.setdefault(name.casefold(), name)) != name:
+                raise ValueError(f"{twin!r} and {name!r} differ only in case; rename one")
+        return experiments
+
+    def read_from(self, file: Path) -> Self:
+        """Note the file that paths are relative to."""
+        self._file = file
+        return self
+
+    @property
+    def source(self) -> str:
+        """What messages call this spec."""
+        return str(self._file or "spec")
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self._file.parent if self._file else Path()
+
+    def location(self, override: str | Path | None = None) -> str:
+        """The store's path or URL."""
+        name = str(override or self.store or f"{self._file.stem if self._file else 'sweep'}.zarr")
+        if "://" in name:
+            return name.rstrip("/")
+        return str((Path() if override else self.folder) / Path(name).expanduser())
+
+    def report_folder(self, location: str) -> Path:
+        """Where a run writes its report."""
+        if self.report:
+            return self.folder / Path(self.report).expanduser()
+        beside = self.folder if "://" in location else Path(location).parent
+        return beside / f"{Path(location).name.removesuffix('.zarr')}-report"

@@ -1,0 +1,1 @@
+"""A study is one experiment with its grid and its files, between the spec and the store."""

@@ -1,0 +1,145 @@
+"""What stored results were computed from, and whether that is still so."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from sweeps.errors import InputError, StaleError
+from sweeps.spec.axes import as_arguments
+from sweeps.spec.loading import suggestion
+from sweeps.spec.model import ExperimentTable
+from sweeps.studies.study import Study, study_of
+from sweeps.usercode.digests import MISSING, digest, stamp
+
+if TYPE_CHECKING:
+    from storage.store import Store
+
+
+def describe(study: Study, location: str, inputs: Mapping[str, str]) -> dict[str, Any]:
+    """The attributes of a study's results, which use the given files besides its bundle's."""
+    definition = study.experiment.definition()
+    identity = json.dumps([definition, list(study.grid), study.bundle.digests], sort_keys=True)
+    root = study.bundle.root
+    return {
+        "family": study.table.family,
+        "method": getattr(study.table, "method", None) or definition.get("method", ""),
+        "size": study.experiment.size,
+        "measures": list(study.measure),
+        "fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:32],
+        "definition": json.dumps(definition),
+        "settings": study.table.model_dump_json(exclude_unset=True, exclude={"grid"}),
+        "inputs": json.dumps({**inputs, **study.bundle.digests}, sort_keys=True),
+        "folder": str(root)
+        if "://" in location
+        else os.path.relpath(root, Path(location).resolve()),
+    }
+
+
+def changes(study: Study, store: Store) -> list[str]:
+    """Each way in which the stored results are not this study's."""
+    attrs = store.attributes(study.name)
+    old, new = (
+        json.loads(attrs["definition"]),
+        json.loads(json.dumps(study.experiment.definition())),
+    )
+    found = [
+        f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+    axes = list(store.layouts[study.name].labels)
+    if axes != (wanted := [*study.grid, *study.measure]):
+        found.append(f"the axes were {', '.join(axes)} and are now {', '.join(wanted)}")
+    else:
+        for dim, values in study.grid.items():
+            if _kind(store.layouts[study.name].axis(dim).item(0)) != _kind(values[0]):
+                found.append(f"the axis {dim} holds another kind of value")
+    inputs, known = json.loads(attrs["inputs"]), study.bundle.digests
+    for name in inputs | dict(known):
+        now = known.get(name) or digest(study.bundle.root / name)
+        if name not in inputs:
+            found.append(f"{name} is now used")
+        elif now != inputs[name]:
+            found.append(f"{name} is gone" if now == MISSING else f"{name} was edited")
+    return found
+
+
+def stored_study(store: Store, name: str, folder: Path | None = None) -> Study:
+    """Rebuild a study from the store, with the user's files in `folder` or where they were."""
+    source = str(store.place)
+    if name not in (names := store.attrs.get("experiments", [])):
+        raise InputError(f"{source}: there is no experiment {name}; {suggestion(name, names)}")
+    attrs, layout = store.attributes(name), store.layouts[name]
+    table: ExperimentTable = TypeAdapter(ExperimentTable).validate_json(attrs["settings"])
+    study = study_of(name, source, table, folder or Path(source).resolve() / attrs["folder"])
+    axes = {
+        dim: as_arguments(study.experiment, dim, layout.axis(dim).tolist()) for dim in layout.labels
+    }
+    measure = {dim: axes.pop(dim) for dim in attrs["measures"]}
+    study = replace(study, grid=axes, measure=measure)
+    if found := changes(study, store):
+        raise StaleError(f"{source}: {name} cannot be rebuilt as it was: {'; '.join(found)}")
+    return study
+
+
+class Inputs:
+    """The files that a study's cells turn out to read, watched for the length of a run."""
+
+    def __init__(self, study: Study, digests: Mapping[str, str]) -> None:
+        self.study, self.digests = study, dict(digests)
+        self._began = time.time()
+        self._seen = set(digests)
+        # The bundle's modules are run from memory, so they may be edited freely.
+        self._stamps = {
+            name: stamp(study.bundle.root / name)
+            for name in digests
+            if name not in study.bundle.contents
+        }
+
+    def note(self, used: Iterable[str]) -> bool:
+        """Take in the files that a runner read. True if any is new."""
+        before = len(self.digests)
+        for name in set(used) - self._seen:
+            self._seen.add(name)
+            path = self.study.bundle.root / name
+            # A file written since the run began is a cell's output, such as a solver's log.
+            if path.is_file() and not self._began <= path.stat().st_ctime <= time.time() + 1:
+                self._stamps[name], self.digests[name] = stamp(path), digest(path)
+        return len(self.digests) > before
+
+    def check(self) -> None:
+        """Raise `StaleError` if a file changed, since later cells may have read it."""
+        for name, mark in self._stamps.items():
+            path = self.study.bundle.root / name
+            if (now := stamp(path)) != mark and digest(path) != self.digests[name]:
+                raise StaleError(
+                    f"{self.study.source}: experiments.{self.study.name}: {name} changed during "
+                    "the run, which stopped; restore it and run again, or use --recompute"
+                )
+            self._stamps[name] = now
+
+
+def _kind(label: object) -> type:
+    return float if type(label) is int else type(label)
+
+
+def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]]:
+    """What changed, for each study whose stored results are not its own."""
+    stored = {name.casefold(): name for name in store.attrs.get("experiments", [])}
+    for study in studies:
+        if (twin := stored.get(study.name.casefold(), study.name)) != study.name:
+            raise InputError(
+                f"{study.source}: experiments.{study.name}: the store has {twin}, "
+                "which differs only in case; use that name, or another"
+            )
+    found = {study.name: changes(study, store) for study in studies if study.name in store}
+    return {name: ways for name, ways in found.items() if ways}

@@ -1,0 +1,68 @@
+"""What an experiment can say about its grid before any cell is computed. Runs in a runner."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sweeps.experiment import Cell, Expected, Experiment, Grid, Measure, Sources, Theory
+from sweeps.usercode.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Lists in the store's order, measures last; empty if the experiment has nothing to say."""
+
+    obstacles: list[str]
+    """Over the grid without its seeds."""
+    theories: list[Theory]
+    """Over the curves."""
+    used: set[str]
+
+
+def survey(
+    workspace: Workspace, experiment: Experiment, grid: Grid, measures: Sequence[Measure]
+) -> Survey:
+    """Check the settings, and find the inadmissible entries and the theory of each curve."""
+    for reference in experiment.code():
+        workspace.function(reference)
+    experiment.check(workspace, grid)
+    obstacles, theories = [], []
+    if overrides(experiment, "obstacle"):
+        cells = itertools.product(points(grid, omit=["seed"]), measures)
+        obstacles = [experiment.obstacle(workspace, *entry) for entry in cells]
+    if overrides(experiment, "theory"):
+        curves = itertools.product(points(grid, omit=["seed", experiment.size]), measures)
+        theories = [experiment.theory(workspace, *curve) for curve in curves]
+    return Survey(obstacles, theories, workspace.used())
+
+
+def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, Any]:
+    """The coordinates that follow from the axes."""
+    return experiment.derived(grid)
+
+
+def expected(sources: Sources, experiment: Experiment, curve: Cell) -> Expected | None:
+    """One exact expected curve."""
+    return experiment.expected(sources, curve)
+
+
+def overrides(experiment: Experiment, method: str) -> bool:
+    """Whether it is worth asking."""
+    return getattr(type(experiment), method) is not getattr(Experiment, method)
+
+
+def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Every combination of the other axes, the last one changing fastest."""
+    names = [name for name in grid if name not in omit]
+    for values in itertools.product(*(grid[name] for name in names)):
+        yield dict(zip(names, values, strict=True))
+
+
+def exported(sources: Sources, experiment: Experiment, cell: Cell) -> dict[str, Any]:
+    """One cell's network, from the stream that first gave it."""
+    from sweeps.streams import stream_of
+
+    return experiment.export(sources, cell, lambda: stream_of(experiment, cell))

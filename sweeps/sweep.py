@@ -1,0 +1,186 @@
+"""One run of a spec: lock the store, compute what it lacks on Dask, and fit."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storage.ledger import Ledger
+from storage.status import Status
+from storage.writer import Writer
+from sweeps.execution.lanes import Job
+from sweeps.execution.runner import Runners
+from sweeps.execution.supervision import Terms
+from sweeps.spec.model import Spec
+from sweeps.studies.recording import Recorder, asked, missing, work_for
+from sweeps.studies.requests import prepare
+from sweeps.studies.study import Study
+from sweeps.studies.survey import Survey, overrides
+from sweeps.versions import PACKAGES, versions
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from distributed import Client
+
+    from sweeps.opening import Connect
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a run ended."""
+
+    store: Path | str
+    """A path, or an s3:// URL."""
+    counts: dict[str, int]
+    """The entries on the spec's grid, by status."""
+    computed: int
+    """How many cells this run computed."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether nothing failed and nothing is left to do."""
+        return not self.counts["failed"] and not self.counts["pending"]
+
+
+class Sweep:
+    """The studies of a spec in a locked store. Cells are computed in a background thread."""
+
+    def __init__(
+        self, spec: Spec, writer: Writer, runners: Runners, connect: Connect, *, local: bool
+    ) -> None:
+        self.spec, self.writer, self.runners = spec, writer, runners
+        self._connect, self._local = connect, local
+        self._cluster = contextlib.ExitStack()
+        self.recorders: dict[str, Recorder] = {}
+        self.jobs: dict[str, Job] = {}
+        self.computed = 0
+        self._stop = threading.Event()
+        self._running: Future[None] | None = None
+
+    @cached_property
+    def client(self) -> Client:
+        """The cluster starts when it is first needed."""
+        return self._cluster.enter_context(self._connect())
+
+    def close(self) -> None:
+        """Save, end the cells in hand, and let go of the cluster."""
+        with self._cluster:
+            self.stop()
+            self.runners.close()
+
+    def request(self, study: Study, survey: Survey, *, afresh: bool = False) -> None:
+        """Mark a study's missing entries as pending."""
+        group, inputs = prepare(
+            study, survey, self.writer, self.runners, self.spec.fit.choice(), afresh=afresh
+        )
+        self.recorders[study.name] = Recorder(study, Ledger(self.writer, study.name, group), inputs)
+
+    def start(self, entries: dict[str, NDArray[np.bool_]] | None = None) -> None:
+        """Begin to compute the given entries, by default all that are missing."""
+        self.computed += sum(job.computed for job in self.jobs.values())
+        self.jobs = {}
+        for name, recorder in self.recorders.items():
+            study, group = recorder.study, recorder.ledger.group
+            wanted = missing(study, group) if entries is None else entries.get(name)
+            if wanted is not None and wanted.any():
+                status = group.variables["status"].values
+                proven = bool(np.isin(status, [Status.DONE, Status.UNRESOLVED]).any())
+                work = work_for(study, group, wanted)
+                self.jobs[name] = Job(self.terms(name), work, recorder.record, proven)
+        if self.jobs:
+            from sweeps.execution.dispatch import Dispatcher
+
+            dispatcher = Dispatcher(self.client, list(self.jobs.values()), self._flush)
+            self._stop = threading.Event()
+            pool = ThreadPoolExecutor(1, "dispatcher")
+            self._running = pool.submit(dispatcher.run, self._stop)
+            pool.shutdown(wait=False)
+
+    def wait(self, name: str | None = None, timeout: float = 0.1) -> bool:
+        """Whether one experiment's cells, or all, are in the store. Raises what stopped them."""
+        if self._running is None or (
+            name and (name not in self.jobs or self.jobs[name].finished.is_set())
+        ):
+            return True
+        try:
+            self._running.result(timeout)
+        except TimeoutError:
+            if self._running.done():
+                self._running.result()
+            return False
+        return True
+
+    def stop(self) -> None:
+        """Save what has come back, and compute no more."""
+        self._stop.set()
+        if self._running:
+            self._running.exception()
+
+    def reduce(self, name: str) -> xr.Dataset:
+        """Fit an experiment whose cells are no longer being computed."""
+        from sweeps.reduction import refit, stored_expected
+
+        recorder = self.recorders[name]
+        study, results = recorder.study, recorder.ledger.group
+        expected = stored_expected(self.writer, name)
+        if overrides(study.experiment, "expected") and (name in self.jobs or not expected):
+            from sweeps.expectation import complete_expected
+
+            expected = complete_expected(study, results, expected, self.client, self.terms(name))
+        return refit(self.writer, name, results, self.spec.fit.choice(), expected)
+
+    def terms(self, name: str) -> Terms:
+        """What workers need for an experiment."""
+        recorder = self.recorders[name]
+        bundle, table = recorder.study.bundle, recorder.study.table
+        limits = table.time_limit, table.memory_limit and int(table.memory_limit)
+        if self._local:
+            return Terms(self.runners, bundle, *limits)
+        return Terms(self.runners, bundle.packed(recorder.inputs.digests), *limits, versions())
+
+    def note_spec(self) -> None:
+        """Keep the spec in the store, but for its cluster table, which may hold secrets."""
+        spec = json.dumps(
+            self.spec.model_dump(exclude_unset=True, exclude={"cluster"}), default=str
+        )
+        names = [*self.recorders, *self.writer.attrs["experiments"]]
+        libraries = versions((*PACKAGES, "xarray", "zarr"))
+        attrs = {"spec": spec, "versions": libraries, "experiments": list(dict.fromkeys(names))}
+        self.writer.commit({}, attrs=attrs)
+
+    def reasons(self, name: str, status: Status) -> Counter[str]:
+        """How many entries of an experiment's grid have this status, for each reason."""
+        recorder = self.recorders[name]
+        variables = recorder.ledger.group.variables
+        chosen = asked(recorder.study, recorder.ledger.group) & (
+            variables["status"].values == status
+        )
+        return Counter(variables["reason"].values[chosen].tolist())
+
+    def summary(self) -> Summary:
+        """Where things stand."""
+        counts = np.zeros(len(Status), np.int64)
+        for recorder in self.recorders.values():
+            group = recorder.ledger.group
+            status = group.variables["status"].values[asked(recorder.study, group)]
+            counts += np.bincount(status, minlength=len(Status))
+        location = str(self.writer.place)
+        return Summary(
+            location if "://" in location else Path(location),
+            {status.name.lower(): int(counts[status]) for status in Status if status},
+            self.computed + sum(job.computed for job in self.jobs.values()),
+        )
+
+    def _flush(self) -> None:
+        for name in self.jobs:
+            self.recorders[name].flush()
