@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from sweeps.fitting.curves import Curves
@@ -56,7 +57,8 @@ def _whiten(values: Array, rho: Array) -> Array:
 
 def _log_determinant(rho: Array, k: int) -> Array:
     """Of that correlation, on the k − 1 contrasts."""
-    return (k - 1) * np.log1p(-(rho**2)) + np.log1p((k - 1) * (1 - rho) / (1 + rho))
+    level = np.log1p((k - 1) * (1 - rho) / (1 + rho))
+    return np.asarray((k - 1) * np.log1p(-(rho**2)) + level)
 
 
 def _seed_noise(curves: Curves) -> tuple[Array, Array, Array]:
@@ -90,7 +92,7 @@ def _regress(
     return amplitude * shared - fy / ff, amplitude, squares, information
 
 
-def weigh(curves: Curves) -> Evidence:
+def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
     """Fit every shape under two accounts of what is left over.
 
     Either the seeds' scatter explains the residuals, or the curve itself wiggles about the
@@ -125,7 +127,8 @@ def weigh(curves: Curves) -> Evidence:
         # A long, steep head looks like a floor, which is the likelier of the two.
         score += 40 * lateness * (amplitude > 0)
         # A floor stops a falling curve, and no more gently than by adding a constant.
-        score[(family.floor > 0) & ((slope <= 0) | (slope > 1.25 * sharpness))] = np.inf
+        barred = floorless[:, None] | (slope <= 0) | (slope > 1.25 * sharpness)
+        score[barred & (family.floor > 0)] = np.inf
         fits.append((family.log_prior - score / 2, slope, amplitude, variance))
 
     log_weight, slope, amplitude, variance = (np.hstack(parts) for parts in zip(*fits, strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from sweeps.fitting.curves import slope_weights
@@ -21,9 +22,14 @@ class ExpectedCurves:
     limit: Array
 
     @property
+    def known(self) -> NDArray[np.bool_]:
+        """Which curves there are."""
+        return np.asarray(np.isfinite(self.errors).any(axis=1))
+
+    @property
     def tolerance(self) -> Array:
         """How close to its limit a slope must be to have reached it."""
-        return 0.1 * self.limit
+        return np.maximum(0.1 * self.limit, 0.01)
 
     def onset(self) -> Array:
         """The least size from which every slope is near the limit; NaN if the curve ends first."""

@@ -10,7 +10,7 @@ from eignet.arrays import Array
 from sweeps.errors import InputError
 from sweeps.fitting import interval
 from sweeps.fitting.curves import Curves, batches, slope_weights
-from sweeps.fitting.window import FEWEST_SIZES, search, whole
+from sweeps.fitting.window import FEWEST_SIZES, Windows, search, whole
 
 MOST_SIZES = 100_000
 
@@ -74,19 +74,27 @@ def fit_exponent(
 
 
 def fit_curves(
-    labels: Array, sizes: Array, errors: Array, *, kappa: float = 0, window: Window | None = None
+    labels: Array,
+    sizes: Array,
+    errors: Array,
+    *,
+    kappa: float = 0,
+    window: Window | None = None,
+    floorless: ArrayLike = False,
 ) -> Fits:
     """Fit `errors` (c, k, seeds) against `sizes` (c, k), leaving out whatever has no logarithm.
 
     Windows, given or found, are stated in `labels`, (k,) or (c, k): the sizes as they were
-    asked for.
+    asked for. A curve that is known to be `floorless` is searched for a head alone.
     """
     _check(errors.shape[1], kappa, window)
+    given = window is not None
     labels = np.broadcast_to(labels, sizes.shape)
+    no_floor = np.broadcast_to(np.asarray(floorless, dtype=bool), len(sizes))
     usable = np.isfinite(sizes) & (sizes > (1 if kappa else 0))
     if window is not None:
         usable &= (labels >= window[0] * (1 - 1e-9)) & (labels <= window[1] * (1 + 1e-9))
-    sizes = np.where(usable, sizes, np.e)
+    sizes = np.where(usable, sizes, 2)
     logs = np.log(np.where(usable[..., None] & (errors > 0), errors, np.nan))
     if kappa:
         logs -= kappa * np.log(np.log(sizes))[..., None]
@@ -100,7 +108,8 @@ def fit_curves(
             fits["window_reason"][curves.rows] = _too_few(k, window)
             fits["seeds"][curves.rows] = interval.seeds(curves, np.ones_like(curves.x))
             continue
-        for name, values in _fit(curves, labels[curves.rows], given=window is not None).items():
+        windows = whole(curves) if given else search(curves, no_floor[curves.rows])
+        for name, values in _fit(curves, windows, labels[curves.rows], given=given).items():
             fits[name][curves.rows] = values
     return fits
 
@@ -119,9 +128,8 @@ def _too_few(count: int, window: Window | None) -> str:
     return f"no fit: it takes {FEWEST_SIZES} usable sizes{place}, and the curve has {count}"
 
 
-def _fit(curves: Curves, labels: Array, *, given: bool) -> dict[str, ArrayLike]:
+def _fit(curves: Curves, windows: Windows, labels: Array, *, given: bool) -> dict[str, ArrayLike]:
     count, k = curves.x.shape
-    windows = whole(curves) if given else search(curves)
     inside = windows.inside(k)
     weights = slope_weights(curves.x, inside)
     exponent = -(weights * (curves.y - curves.y[:, :1])).sum(axis=1) + 0.0

@@ -1,6 +1,7 @@
 """A results group, seen as a flat list of curves."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,14 @@ from numpy.typing import NDArray
 from eignet.arrays import Array
 from storage.status import Status
 from sweeps.fitting.expected import ExpectedCurves
+
+
+def flatten(
+    variable: xr.Variable, outer: Mapping[Any, int], inner: Mapping[Any, int]
+) -> NDArray[Any]:
+    """Broadcast a variable over both sets of dimensions, and merge the outer ones into one."""
+    full = variable.set_dims({**outer, **inner})  # type: ignore[no-untyped-call]
+    return np.asarray(full.values).reshape(math.prod(outer.values()), *inner.values())
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,7 @@ class Layout:
 
     def curves(self, variable: xr.Variable, **inner: int) -> NDArray[Any]:
         """Broadcast a variable to (curves, *inner)."""
-        full = variable.set_dims(self.shape | inner)  # type: ignore[arg-type, operator]
-        return full.values.reshape(int(np.prod(list(self.shape.values()))), *inner.values())
+        return flatten(variable, self.shape, inner)
 
     def entries(self, name: str) -> NDArray[Any]:
         """A variable of the results as (curves, k, seeds)."""

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.variables import THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
@@ -25,11 +26,16 @@ def reduce_results(
     `window` is in the size axis. The result can serve as `theory` in a later call.
     """
     layout = Layout(results)
-    columns = fit_curves(layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window)
+    curves = None if expected is None else layout.expected(expected)
+    # Where the exact expected error falls for ever, a flat stretch is a wiggle and no floor.
+    floorless = False if curves is None else curves.known & (curves.limit > 0)
+    columns = fit_curves(
+        layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window, floorless=floorless
+    )
     columns |= _theory(layout, theory)
     shift = (columns["theory_kappa"] - kappa) * columns["log_shift"]
     columns |= {f"{name}_with_log": columns[name] + shift for name in ("exponent", "low", "high")}
-    columns |= _expectation(layout, expected, columns, kappa)
+    columns |= _expectation(layout, curves, columns, kappa)
     columns |= _verdicts(layout, columns)
     columns["left_out"] = _left_out(layout)
 
@@ -68,20 +74,19 @@ def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
     }
 
 
-def _expectation(layout: Layout, expected: xr.Dataset | None, fits: Fits, kappa: float) -> Fits:
+def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
     count = len(layout.errors)
     early = _texts([""] * count)
-    if expected is None:
+    if curves is None:
         nothing = np.full(count, np.nan)
         return {"expected_exponent": nothing, "onset": nothing, "early": early}
-    curves = layout.expected(expected)
     labels, limit = layout.labels, curves.limit
     inside = np.isfinite(layout.errors).any(axis=2)
     inside &= (labels >= fits["window_from"][:, None]) & (labels <= fits["window_to"][:, None])
     slope = curves.slope(labels, inside.astype(float))
     start = curves.onset()
     arrived = (fits["window_from"] >= start) & ~(slope < limit - curves.tolerance)
-    for i in np.flatnonzero(np.isfinite(curves.errors).any(axis=1) & ~arrived):
+    for i in np.flatnonzero(curves.known & ~arrived):
         early[i] = _early(layout.size, slope[i], limit[i], start[i], fits["window_from"][i])
     slope = np.where(layout.is_plain_l2(), slope + kappa * fits["log_shift"], np.nan)
     return {"expected_exponent": slope, "onset": start, "early": early}

@@ -15,7 +15,7 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 
-CORNER = 400.0
+CORNER = 1e9
 """A sharpness at which a bend is a corner."""
 
 HEAD_SHARPNESS = (CORNER, 12.0, 6.0)

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from sweeps.fitting.curves import Curves, slope_weights
 from sweeps.fitting.evidence import Evidence, weigh
 
 FEWEST_SIZES = 3
-TRIM_PROBABILITY = 0.8
-"""How probable a bend must be before any size is left out."""
+HEAD_PROBABILITY, FLOOR_PROBABILITY = 0.5, 0.7
+"""How probable each must be for sizes to be left out. The largest sizes say most of the limit."""
 
 MOST_CUTS = 21
 
@@ -40,12 +41,12 @@ def whole(curves: Curves) -> Windows:
     return Windows(np.zeros(count, int), np.full(count, k - 1), np.zeros(count), np.zeros(count))
 
 
-def search(curves: Curves) -> Windows:
+def search(curves: Curves, floorless: NDArray[np.bool_]) -> Windows:
     """Leave out the head and the floor of each curve, where the evidence shows one."""
     k = curves.x.shape[1]
     if k <= FEWEST_SIZES:
         return whole(curves)
-    evidence = weigh(curves)
+    evidence = weigh(curves, floorless)
     start, stop = _cheapest(evidence)
     weights = slope_weights(evidence.u, _mask(start, stop, k))[..., None]
     # By how much each shape's exponent exceeds the slope that the shape shows on the window.
@@ -67,8 +68,10 @@ def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
     start, stop = (cuts[side] for side in np.nonzero(cuts - cuts[:, None] >= FEWEST_SIZES - 1))
     weights = slope_weights(evidence.u[:, None], _mask(start, stop, k))
 
-    is_bent = (evidence.head > 0) | (evidence.floor > 0)
-    best = np.argmax(evidence.weight * is_bent, axis=1)
+    has_head = (evidence.weight @ (evidence.head > 0) > HEAD_PROBABILITY)[:, None]
+    has_floor = (evidence.weight @ (evidence.floor > 0) > FLOOR_PROBABILITY)[:, None]
+    matches = ((evidence.head > 0) >= has_head) & ((evidence.floor > 0) >= has_floor)
+    best = np.argmax(evidence.weight * matches, axis=1)
     slope, amplitude, variance = (
         values[rows, best, None]
         for values in (evidence.slope, evidence.amplitude, evidence.variance)
@@ -82,8 +85,6 @@ def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
     # Three sizes leave almost nothing to judge the line by.
     cost += 0.05 * np.abs(slope) * (stop - start < FEWEST_SIZES)
 
-    trims = (evidence.weight @ is_bent > TRIM_PROBABILITY)[:, None]
-    allowed = (start == 0) | (trims & (head > 0)[:, None])
-    allowed &= (stop == k - 1) | (trims & (floor > 0)[:, None])
+    allowed = ((start == 0) | has_head) & ((stop == k - 1) | has_floor)
     choice = np.argmin(np.where(allowed, cost, np.inf), axis=1)
     return start[choice], stop[choice]

@@ -35,8 +35,8 @@ def _facts(curve: Curve) -> dict[str, str]:
     expected = [
         fit["expected_exponent"] is not None
         and f"slope {wording.number(fit['expected_exponent'])} on this window",
-        fit["limit"] is not None and f"limit {wording.number(fit['limit'])}",
-        fit["onset"] and f"the L² limit sets in at {wording.size(fit['onset'])}",
+        fit["limit"] is not None and f"tends to {wording.number(fit['limit'])}",
+        fit["onset"] and f"in L², the limit sets in at size {wording.size(fit['onset'])}",
     ]
     theorem = [
         fit["theorem"],
@@ -122,7 +122,9 @@ def render_page(
         verdicts=VERDICTS,
         tally=Counter((c.row.experiment, c.row.fit["verdict"]) for c in curves),
         totals=Counter(c.row.fit["verdict"] for c in curves),
-        advice=Counter(wording.verdict(c.row.fit) for c in curves),
+        advice=Counter(
+            c.row.fit["advice"] for c in curves if c.row.fit["verdict"] == "inconclusive"
+        ),
         sheets=sheets,
         progress=counts(tree),
         problems=problems(tree),

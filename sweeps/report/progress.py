@@ -27,7 +27,7 @@ class Problem(NamedTuple):
 def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
     """Entries (a cell in one norm) by experiment and status."""
     return {
-        name: {s.name.lower(): int((tree[name]["status"].values == s).sum()) for s in STATES}
+        name: {s.name.lower(): int(np.sum(tree[name]["status"].values == s)) for s in STATES}
         for name in tree.attrs["experiments"]
     }
 

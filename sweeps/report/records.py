@@ -7,6 +7,7 @@ from typing import Any
 
 import xarray as xr
 
+from sweeps.fitting.layout import flatten
 from sweeps.fitting.variables import VARIABLES, plain
 from sweeps.report import wording
 
@@ -58,7 +59,7 @@ def rows(name: str, exponents: xr.Dataset) -> list[Row]:
     shape = exponents["verdict"].sizes
     derived = [str(axis) for axis in exponents.coords if axis not in shape]
     columns = {
-        column: exponents[column].variable.set_dims(dict(shape)).values.ravel().tolist()
+        column: flatten(exponents[column].variable, shape, {}).tolist()
         for column in (*shape, *derived, *VARIABLES)
     }
     return [

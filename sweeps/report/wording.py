@@ -63,7 +63,7 @@ def verdict(fit: Record) -> str:
     """The verdict and, if it is inconclusive, what would help."""
     if fit["verdict"] != "inconclusive":
         return str(fit["verdict"])
-    return f"inconclusive ({label(fit['advice']) or 'no theory'})"
+    return f"inconclusive: {label(fit['advice']) or 'no theory'}"
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ DELIMITERS = ",;\t| "
 MOST_BYTES = 200_000_000
 HEADER_WITHIN = 100
 """Rows, not counting empty ones."""
+TOTALS = {f(word) for word in ("total", "totals", "sum") for f in (str, str.title, str.upper)}
 
 Rows = Iterator[tuple[int, list[Any]]]
 
@@ -55,9 +57,13 @@ def read_columns(path: Path, names: Sequence[str], sheet: str | None = None) -> 
         raise InputError(f"cannot be read as a table: {error}") from error
 
 
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def _filled(rows: Rows) -> Rows:
     for line, row in rows:
-        cells = ["" if c is None else c.strip() if isinstance(c, str) else c for c in row]
+        cells = ["" if c is None else _tidy(c) if isinstance(c, str) else c for c in row]
         while cells and cells[-1] == "":
             cells.pop()
         if cells:
@@ -100,7 +106,7 @@ def _workbook(path: Path, sheet: str | None) -> dict[str, Rows]:
 
 def _key(name: Any) -> str:
     """Headers match whatever their case and spacing, and behind a comment sign."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "", str(name)).lstrip("#").casefold()
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", _tidy(str(name))).lstrip("#").casefold()
 
 
 def _no_header(names: Sequence[str], rows: list[list[Any]]) -> str:
@@ -113,7 +119,7 @@ def _no_header(names: Sequence[str], rows: list[list[Any]]) -> str:
 
 
 def _place(name: str, header: list[Any]) -> int:
-    exact = [i for i, title in enumerate(header) if title == name.strip()]
+    exact = [i for i, title in enumerate(header) if title == _tidy(name)]
     places = exact or [i for i, title in enumerate(header) if _key(title) == _key(name)]
     if len(places) > 1:
         numbers = " and ".join(str(i + 1) for i in places)
@@ -127,6 +133,7 @@ def _body(rows: Rows, header: list[Any], names: Sequence[str]) -> tuple[list[int
         raise InputError("one column is named twice among --x, --y, --by and --seed")
     lines: list[int] = []
     cells: list[list[Any]] = [[] for _ in places]
+    totals: list[int] = []
     for line, row in rows:
         is_comment = len(row) != len(header) and str(row[0]).startswith("#")
         if row == header or is_comment:
@@ -137,8 +144,12 @@ def _body(rows: Rows, header: list[Any], names: Sequence[str]) -> tuple[list[int
                 "column, and quote any number that holds a comma"
             )
         lines.append(line)
+        if any(cell in TOTALS for cell in row):
+            totals.append(line)
         for column, place in zip(cells, places, strict=True):
             column.append(row[place] if place < len(row) else "")
     if not lines:
         raise InputError("it has no rows under its header")
+    if totals == lines[-1:]:
+        raise InputError(f"line {totals[0]} looks like a row of totals; delete it")
     return lines, cells

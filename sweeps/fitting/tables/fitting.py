@@ -85,11 +85,21 @@ def fit_table(
     return [fitted[i] for i in range(len(curves))]
 
 
+def _likely_marks(columns: Columns, which: int) -> set[str]:
+    """The decimal mark of a column whose own cells, such as 1.024, do not settle it."""
+    texts = [cell for cell in columns.cells[which] if isinstance(cell, str)]
+    marks = decimal_marks(columns.cells[1 - which])
+    if not marks and columns.comma_separated and not any("," in text for text in texts):
+        marks = {"."}
+    # Sizes such as 256, 512, 1.024 are likelier to be thousands, whatever the errors use.
+    if which == 0 and any(text.isdigit() for text in texts):
+        return {mark for mark in marks if not any(mark in text for text in texts)}
+    return marks
+
+
 def _numbers(columns: Columns, which: int, name: str) -> list[float]:
     cells = columns.cells[which]
-    marks = decimal_marks(cells) or decimal_marks(columns.cells[1 - which])
-    if not marks and columns.comma_separated and not any("," in cell for cell in cells):
-        marks = {"."}
+    marks = decimal_marks(cells) or _likely_marks(columns, which)
     values = []
     for line, cell in zip(columns.lines, cells, strict=True):
         try:

@@ -92,13 +92,13 @@ def slope_chart(curves: Sequence[Curve]) -> Chart:
             _local_slopes(curve, curve.mean[:, None], steps)[:, 0],
             _spread(curve, steps),
         )
+        # Curves are set a little apart, so that their bars do not hide one another.
+        x *= (ends[1] / ends[0]) ** (0.014 * (curves.index(curve) - (len(curves) - 1) / 2))
         inside = curve.fitted[steps] & curve.fitted[steps + 1]
         if fit["exponent"] is not None:
             window = curve.sizes[curve.fitted][[0, -1]]
-            marks += [
-                band(window, [fit["low"]] * 2, [fit["high"]] * 2, colour),
-                Mark("solid", window, [fit["exponent"]] * 2, colour),
-            ]
+            marks.append(band(window, [fit["low"]] * 2, [fit["high"]] * 2, colour))
+            marks.append(Mark("solid", window, [fit["exponent"]] * 2, colour))
         if fit["theory"] is not None:
             marks.append(Mark("dashed", ends, [fit["theory"]] * 2, guide))
         marks += [
@@ -107,7 +107,9 @@ def slope_chart(curves: Sequence[Curve]) -> Chart:
             Mark("dots", x[inside], slopes[inside], colour),
             Mark("rings", x[~inside], slopes[~inside], colour),
         ]
-    return _chart(curves, linear_axis("local slope", [mark.y for mark in marks]), marks)
+    # These lines fill the whole width, so a legend of several curves needs room of its own.
+    headroom = 0.11 * len(curves) * (len(curves) > 1)
+    return _chart(curves, linear_axis("local slope", [m.y for m in marks], headroom), marks)
 
 
 def _local_slopes(curve: Curve, errors: Array, steps: Indices) -> Array:

@@ -19,14 +19,17 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
 
-from sweeps.report.charts.marks import DASHES, Chart, Mark
+from sweeps.report.charts.marks import Chart, Mark
 
 # In inches: three panels fill the width of a page, and text keeps its size in print.
 PANEL_WIDTH, PANEL_HEIGHT = 1.72, 1.5
 LEFT, RIGHT, TOP, BOTTOM = 0.53, 0.08, 0.36, 0.42
 FONT = 7.0
+DASHES = {"dashed": (4.0, 2.5), "dotted": (1.0, 1.6)}
 STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.borderaxespad": 0.2,
     "legend.edgecolor": "none",
     "legend.framealpha": 0.7,
@@ -51,9 +54,8 @@ def _artist(mark: Mark) -> Line2D | Polygon | Text:
     x, y = np.asarray(mark.x, dtype=float), np.asarray(mark.y, dtype=float)
     match mark.style:
         case "text":
-            place = (x[0], y[0]) if len(x) else (0, 0)
             return Text(
-                *place, mark.text, color=mark.colour, size=FONT - 1.5, ha="center", va="center"
+                x[0], y[0], mark.text, color=mark.colour, size=FONT - 1.5, ha="center", va="center"
             )
         case "fill" | "tile":
             corners = np.column_stack([x, y]) if len(x) else np.zeros((1, 2))
@@ -66,7 +68,7 @@ def _artist(mark: Mark) -> Line2D | Polygon | Text:
             )
         case _:
             width = 0.6 if mark.style == "bars" else 1
-            return Line2D(x, y, color=mark.colour, lw=width, ls=(0, DASHES[mark.style] or None))
+            return Line2D(x, y, color=mark.colour, lw=width, ls=(0, DASHES.get(mark.style)))
 
 
 def _handles(entries: Sequence[Mark]) -> tuple[list[Artist], list[str]]:
@@ -75,7 +77,7 @@ def _handles(entries: Sequence[Mark]) -> tuple[list[Artist], list[str]]:
     return handles, [mark.text for mark in entries]
 
 
-def _emptiest_corner(chart: Chart) -> str:
+def _emptiest_corner(chart: Chart) -> Any:
     """Where a legend hides the fewest points. matplotlib's own search is far slower."""
     scaled = []
     for axis, name in ((chart.x, "x"), (chart.y, "y")):
@@ -127,7 +129,7 @@ def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> F
     pitch_x, pitch_y = LEFT + PANEL_WIDTH + RIGHT, TOP + PANEL_HEIGHT + BOTTOM
     width, height = columns * pitch_x, rows * pitch_y + foot
     with rc_context(STYLE):
-        figure = PanelFigure(figsize=(width, height), layout="none")
+        figure = PanelFigure(figsize=(width, height))
         for i, chart in enumerate(charts):
             row, column = divmod(i, columns)
             left, bottom = column * pitch_x + LEFT, height - (row + 1) * pitch_y + BOTTOM

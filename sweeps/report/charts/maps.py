@@ -67,7 +67,7 @@ def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
         wording.describe(split_axes([c.row for c in curves])[0]),
         categorical_axis("γ", names + ["γ*"] * bool(np.isfinite(edge).any())),
         categorical_axis(wording.symbol(vertical), [wording.label(value) for value in lines]),
-        [*tiles, Mark("solid", *np.transpose(edge), BOUNDARY), *texts],
+        [*tiles, Mark("solid", [x for x, _ in edge], [y for _, y in edge], BOUNDARY), *texts],
         curves,
         grid=False,
     )

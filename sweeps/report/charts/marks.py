@@ -18,7 +18,6 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's colours, which stay distinct with colour blindness."""
 
 Style = Literal["solid", "dashed", "dotted", "dots", "rings", "fill", "bars", "tile", "text"]
-DASHES = {"solid": (), "dashed": (4.0, 2.5), "dotted": (1.0, 1.6), "bars": ()}
 
 
 @dataclass(frozen=True)
@@ -72,16 +71,17 @@ def _finite(values: Sequence[ArrayLike], default: float) -> Array:
 
 
 def _round_steps(low: float, high: float) -> list[float]:
-    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(unit * m for m in (1, 2, 5, 10) if (high - low) / (unit * m) <= 6)
+    unit = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(unit * m for m in (1, 2, 5, 10) if (high - low) / (unit * m) <= 6.001)
     return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def linear_axis(label: str, values: Sequence[ArrayLike]) -> Axis:
-    """An axis that holds the values, with round ticks."""
+def linear_axis(label: str, values: Sequence[ArrayLike], headroom: float = 0) -> Axis:
+    """An axis that holds the values, with round ticks, and `headroom` more of it above them."""
     flat = _finite(values, 0)
     pad = max(0.07 * np.ptp(flat), 0.02)
     low, high = flat.min() - pad, flat.max() + pad
+    high += headroom * (high - low)
     return Axis(label, low, high, {tick: f"{tick:.6g}" for tick in _round_steps(low, high)})
 
 
@@ -98,6 +98,8 @@ def log_axis(label: str, values: Sequence[ArrayLike], base: int = 10) -> Axis:
         return Axis(label, low, high, ticks, log=True)
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     steps = [m * 10.0**n for n in decades for m in (1, 2, 5) if low <= m * 10.0**n <= high]
+    if len(steps) > 6:
+        steps = [m * 10.0**n for n in decades for m in (1, 3) if low <= m * 10.0**n <= high]
     steps = steps if len(steps) >= 3 else _round_steps(low, high)
     return Axis(label, low, high, {tick: f"{tick:.4g}" for tick in steps}, log=True)
 

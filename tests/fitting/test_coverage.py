@@ -1,0 +1,38 @@
+"""The simulation behind the table in docs/fitting.md, at its full size."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coverage.py"))
+score = SIMULATION["score"]
+
+pytestmark = [
+    pytest.mark.parametrize("seeds", [3, 5, 20]),
+    pytest.mark.parametrize("rho", [0.0, 0.8]),
+]
+
+
+def test_clean_curves_are_covered_at_the_nominal_rate(seeds, rho):
+    result = score("clean", seeds, rho)
+    assert 0.93 <= result.coverage <= 0.98
+    assert result.against_t <= 1.5
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "declared κ = 1/2",
+        "floor, by maximum",
+        "floor, by root-sum-square",
+        "head of slope 0",
+        "head of slope 2s",
+        "factor 1 + 512/M",
+        "s = 0.15, floor by maximum",
+    ],
+)
+def test_bent_curves_are_covered(case, seeds, rho):
+    result = score(case, seeds, rho)
+    assert result.coverage >= 0.85
+    assert result.half_width < 0.15
