@@ -13,9 +13,20 @@ from typing import Annotated, Any
 import typer
 
 from storage.errors import StoreError, StoreWriteError
-from sweeps.errors import ClusterError, InputError
+from sweeps.errors import AlarmError, ClusterError, InputError
 
-COMMANDS = ("run", "show", "report", "reduce", "fit", "export")
+COMMANDS = (
+    "init",
+    "run",
+    "show",
+    "report",
+    "reduce",
+    "fit",
+    "export",
+    "verify",
+    "nightly",
+    "schedule",
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in COMMANDS:
@@ -70,8 +81,8 @@ def main() -> None:
     except _Stopped:
         log.error("Stopped. Whatever was recorded is kept; run again to resume.")
         raise
-    except (InputError, StoreError, ClusterError) as error:
+    except (InputError, StoreError, ClusterError, AlarmError) as error:
         log.error("eignet: %s", error)
-        sys.exit(1 if isinstance(error, StoreWriteError | ClusterError) else 2)
+        sys.exit(1 if isinstance(error, StoreWriteError | ClusterError | AlarmError) else 2)
     finally:
         gc.freeze()  # Spares the interpreter a last, slow collection.

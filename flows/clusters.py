@@ -20,7 +20,7 @@ from sweeps.spec.model import Spec
 from sweeps.versions import PACKAGES, versions
 
 LOOPBACK = "127.0.0.1"
-_HTTP = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+_HTTP: dict[str, Any] = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
 
 
 @contextlib.contextmanager
@@ -72,7 +72,7 @@ def _join(address: str) -> Client:
 def _check(client: Client) -> None:
     """Compare versions with the standard library's own functions, which every machine has."""
     ours = versions()
-    found = client.get_versions()
+    found: Any = client.get_versions()
     for machine, info in ({"the scheduler": found["scheduler"]} | found["workers"]).items():
         python = ".".join(info["packages"]["python"].split(".")[:2])
         check_versions(
@@ -91,7 +91,8 @@ def _check(client: Client) -> None:
 
 @contextlib.contextmanager
 def _named(spec: Spec, workers: int | None) -> Iterator[Any]:
-    name, options = str(spec.cluster.class_), dict(spec.cluster.model_extra or {})
+    name = str(spec.cluster.class_)
+    options: dict[str, Any] = dict(spec.cluster.model_extra or {})
     try:
         cluster_class = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

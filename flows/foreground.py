@@ -8,6 +8,7 @@ from typing import Any
 import flows
 from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
+from sweeps.errors import AlarmError
 
 
 def in_foreground(flow: str, *parameters: Any) -> None:
@@ -17,7 +18,11 @@ def in_foreground(flow: str, *parameters: Any) -> None:
     with launched(*parameters) as sweep:
         from flows import terminal
 
-        with terminal.progress(sweep), prefect_server(import_stages):
-            summary = getattr(flows, flow)(*parameters)
+        try:
+            with terminal.progress(sweep), prefect_server(import_stages):
+                summary = getattr(flows, flow)(*parameters)
+        except AlarmError:
+            terminal.conclude(sweep)
+            raise
         terminal.conclude(sweep)
-    sys.exit(0 if summary.complete else 1)
+    sys.exit(1 if summary.counts["failed"] else 0)

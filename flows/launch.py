@@ -50,13 +50,6 @@ def launched(
             _UNDER_WAY.reset(token)
 
 
-def under_way() -> Sweep:
-    """For tasks, whose arguments Prefect would try to copy and hash."""
-    sweep = _UNDER_WAY.get()
-    assert sweep, "tasks run only inside `launched`"
-    return sweep
-
-
 def import_stages() -> None:
     """Use the wait for the server on what the last stages need."""
     for module in ("sweeps.reduction", "sweeps.fitting.reduction", "sweeps.report.writing"):

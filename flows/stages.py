@@ -1,29 +1,34 @@
-"""The Prefect tasks, one for each experiment and stage, and the kind of flow that runs them."""
+"""What our flows are made of: a task for each stage, artifacts, and a server if none is set."""
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import json
-import time
+import threading
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from flows.launch import import_stages, launched, under_way
-from flows.server.access import keep_private, prefect_server
-
-keep_private()
-
-from prefect import Flow, task  # noqa: E402
-from prefect.artifacts import (  # noqa: E402
+from prefect import Flow, Task
+from prefect.artifacts import (
     create_progress_artifact,
     create_table_artifact,
     update_progress_artifact,
 )
-from prefect.cache_policies import NO_CACHE  # noqa: E402
+from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
+
+from flows.launch import import_stages, launched
+from flows.server.access import prefect_server
+from sweeps.sweep import Sweep
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 MOST_ROWS = 1000
+PROGRESS_SECONDS = 5
 
 
 class SweepFlow(Flow[P, R]):
@@ -35,33 +40,57 @@ class SweepFlow(Flow[P, R]):
             return super().__call__(*args, **kwargs)
 
 
-@task(task_run_name="compute {name}", cache_policy=NO_CACHE, persist_result=False)
-def compute(name: str) -> None:
-    """Follow an experiment's batches on Dask until its last cell is in the store."""
-    sweep = under_way()
-    if job := sweep.jobs.get(name):
-        artifact: Any = create_progress_artifact(0.0, description=f"Cells of {name}")
-        shown = time.monotonic()
-        while not sweep.wait(name):
-            if time.monotonic() - shown > 5:
-                update_progress_artifact(artifact, 100 * job.computed / len(job.work))
-                shown = time.monotonic()
-        update_progress_artifact(artifact, 100 * job.computed / len(job.work))
+def sweep_flow(function: Callable[P, R]) -> Flow[P, R]:
+    """Make `run_x` the flow `eignet-x`. We validate the spec ourselves, with better messages."""
+    name = function.__name__.replace("run_", "eignet-")
+    return SweepFlow(function, name=name, validate_parameters=False, persist_result=False)
 
 
-@task(task_run_name="reduce {name}", cache_policy=NO_CACHE, persist_result=False)
-def reduce(name: str) -> None:
-    """Fit an experiment's exponents."""
-    under_way().reduce(name)
+def stage(name: str, function: Callable[..., R], *arguments: Any) -> R:
+    """Call a function as a Prefect task, which never sees, copies or hashes the arguments."""
+
+    def call() -> R:
+        return function(*arguments)
+
+    return Task(call, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)()
 
 
-@task(cache_policy=NO_CACHE, persist_result=False)
-def report() -> Path:
+def scheduled_for() -> datetime | None:
+    """When this run was due, if it is a deployment's."""
+    context = FlowRunContext.get()
+    run = context.flow_run if context else None
+    return run.expected_start_time if run and run.deployment_id else None
+
+
+@contextlib.contextmanager
+def followed(sweep: Sweep) -> Iterator[None]:
+    """Show in Prefect's UI how far the cells in hand have come."""
+    ended = threading.Event()
+
+    def percent() -> float:
+        done, total = sweep.progress()
+        return 100 * done / total if total else 100
+
+    artifact: Any = create_progress_artifact(percent(), key="cells", description="Cells computed")
+
+    def follow() -> None:
+        while not ended.wait(PROGRESS_SECONDS):
+            with contextlib.suppress(Exception):  # A server that is away must not end the sweep.
+                update_progress_artifact(artifact, percent())
+
+    threading.Thread(target=contextvars.copy_context().run, args=[follow], daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+    update_progress_artifact(artifact, percent())
+
+
+def report(sweep: Sweep) -> Path:
     """Write the report, and show the exponents in Prefect's UI."""
     from sweeps import fitted_tree
     from sweeps.report import exponent_records, write_report
 
-    sweep = under_way()
     location = str(sweep.writer.place)
     records = exponent_records(fitted_tree(location))[:MOST_ROWS]
     rows = json.loads(json.dumps(records), parse_constant=str)  # The UI reads strict JSON.

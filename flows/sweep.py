@@ -1,6 +1,5 @@
 """The flow that runs a spec."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from flows.launch import launched
 from sweeps.sweep import Summary
 
 
-@partial(stages.SweepFlow, name="eignet-sweep", validate_parameters=False, persist_result=False)
+@stages.sweep_flow
 def run_sweep(
     spec: Any,
     store: str | Path | None = None,
@@ -23,9 +22,10 @@ def run_sweep(
     the options of `eignet run`. Failed cells raise nothing: the summary counts them.
     """
     with launched(spec, store, workers, scheduler, recompute) as sweep:
+        with stages.followed(sweep):
+            for name in sweep.recorders:
+                stages.stage(f"compute {name}", sweep.wait, name)
         for name in sweep.recorders:
-            stages.compute(name)
-        for name in sweep.recorders:
-            stages.reduce(name)
-        stages.report()
+            stages.stage(f"reduce {name}", sweep.reduce, name)
+        stages.stage("report", stages.report, sweep)
         return sweep.summary()

@@ -48,8 +48,7 @@ def progress(sweep: Sweep) -> Iterator[None]:
     def follow() -> None:
         line = bar.add_task("")
         while not ended.wait(0.25 if console.is_terminal else LOG_SECONDS):
-            jobs = list(sweep.jobs.values())
-            done, total = sum(job.computed for job in jobs), sum(len(job.work) for job in jobs)
+            done, total = sweep.progress()
             bar.update(line, completed=done, total=total, visible=bool(total))
             if not console.is_terminal and done < total:
                 left = columns[-1].render(bar.tasks[0]).plain

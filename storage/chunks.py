@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import zarr
@@ -24,7 +24,7 @@ class Chunks:
         self._memory: dict[str, Any] = {}
         self._array = zarr.Array(
             zarr.AsyncArray(
-                metadata,
+                cast(Any, metadata),
                 StorePath(MemoryStore(self._memory), path),
                 # Every chunk is written, so a missing one is always a lost one.
                 {"write_empty_chunks": True},

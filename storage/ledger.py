@@ -46,9 +46,14 @@ class Ledger:
 
     def add(self, name: str, dims: tuple[str, ...]) -> None:
         """Add a variable of numbers."""
-        self.flush()
         self.group.add(name, dims, np.float64)
-        self.writer.commit({self.path: self.group}, extended=[self.path])
+        self.grow(self.group)
+
+    def grow(self, group: Group) -> None:
+        """Go on with a group that holds all that ours does, and more."""
+        self.flush()
+        self.writer.commit({self.path: group}, extended=[self.path])
+        self.group = group
 
     def put(self, name: str, flat: Values, values: Values) -> None:
         """Set entries of one variable, given by their positions in the flattened array."""

@@ -23,3 +23,7 @@ class StaleError(InputError):
 
 class ClusterError(RuntimeError):
     """The cluster was lost in mid-run. What was recorded is safe."""
+
+
+class AlarmError(RuntimeError):
+    """A night found drift, failed cells, or a verdict that turned `slower`. Its work is saved."""

@@ -9,10 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweeps.errors import StaleError
 from sweeps.execution.runner import Runners
 from sweeps.spec.model import Spec
-from sweeps.studies.provenance import stale_studies
+from sweeps.studies.provenance import refuse_stale, stale_studies
 from sweeps.studies.study import resolve, surveyed
 
 if TYPE_CHECKING:
@@ -53,13 +52,9 @@ def open_sweep(
         surveys = asking.result()
 
         writer = stack.enter_context(writing(location, create=True))
-        stale = stale_studies(studies, writer)
-        if stale and not recompute:
-            raise StaleError(
-                f"{spec.source}: the results in {location} are stale: "
-                + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
-                + ". Undo that, or use --recompute, which archives them first"
-            )
+        if not recompute:
+            refuse_stale(studies, writer)
+        stale = stale_studies(studies, writer) if recompute else {}
         sweep = stack.enter_context(
             contextlib.closing(Sweep(spec, writer, runners, connect, local=local))
         )

@@ -78,8 +78,8 @@ def _fitted(
 ) -> dict[str, Group]:
     settle(results)
     expected = expected and expected.widened(results.axes)
-    datasets = [group and group.to_dataset() for group in (theory, expected)]
-    fitted = reduce_results(results.to_dataset(), *datasets, kappa=fit.kappa, window=fit.window)
+    known, exact = [group.to_dataset() if group else None for group in (theory, expected)]
+    fitted = reduce_results(results.to_dataset(), known, exact, kappa=fit.kappa, window=fit.window)
     exponents = Group.from_dataset(fitted.assign_attrs(basis=_basis(results, fit)))
     path = f"exponents/{name}"
     return {path: exponents} | ({f"{path}/expected": expected} if expected else {})

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import threading
+import time
 from collections import Counter
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,11 +49,6 @@ class Summary:
     computed: int
     """How many cells this run computed."""
 
-    @property
-    def complete(self) -> bool:
-        """Whether nothing failed and nothing is left to do."""
-        return not self.counts["failed"] and not self.counts["pending"]
-
 
 class Sweep:
     """The studies of a spec in a locked store. Cells are computed in a background thread."""
@@ -63,6 +61,7 @@ class Sweep:
         self._cluster = contextlib.ExitStack()
         self.recorders: dict[str, Recorder] = {}
         self.jobs: dict[str, Job] = {}
+        self.began = datetime.now(UTC)
         self.computed = 0
         self._stop = threading.Event()
         self._running: Future[None] | None = None
@@ -87,7 +86,8 @@ class Sweep:
 
     def start(self, entries: dict[str, NDArray[np.bool_]] | None = None) -> None:
         """Begin to compute the given entries, by default all that are missing."""
-        self.computed += sum(job.computed for job in self.jobs.values())
+        self.stop()
+        self.computed += self.progress()[0]
         self.jobs = {}
         for name, recorder in self.recorders.items():
             study, group = recorder.study, recorder.ledger.group
@@ -106,19 +106,23 @@ class Sweep:
             self._running = pool.submit(dispatcher.run, self._stop)
             pool.shutdown(wait=False)
 
-    def wait(self, name: str | None = None, timeout: float = 0.1) -> bool:
-        """Whether one experiment's cells, or all, are in the store. Raises what stopped them."""
-        if self._running is None or (
-            name and (name not in self.jobs or self.jobs[name].finished.is_set())
-        ):
-            return True
-        try:
-            self._running.result(timeout)
-        except TimeoutError:
-            if self._running.done():
+    def wait(self, name: str | None = None, deadline: float = math.inf) -> bool:
+        """Wait until one experiment's cells, or all, are in the store; raise what stopped them.
+
+        Returns False if the clock passes the `deadline` first.
+        """
+        jobs = [job for key, job in self.jobs.items() if name in (None, key)]
+        while self._running and not all(job.finished.is_set() for job in jobs):
+            if wait([self._running], timeout=0.05).done:
                 self._running.result()
-            return False
+            if time.time() > deadline:
+                return False
         return True
+
+    def progress(self) -> tuple[int, int]:
+        """How many of the cells in hand are computed, and how many there are."""
+        jobs = list(self.jobs.values())
+        return sum(job.computed for job in jobs), sum(len(job.work) for job in jobs)
 
     def stop(self) -> None:
         """Save what has come back, and compute no more."""
@@ -142,11 +146,12 @@ class Sweep:
     def terms(self, name: str) -> Terms:
         """What workers need for an experiment."""
         recorder = self.recorders[name]
-        bundle, table = recorder.study.bundle, recorder.study.table
-        limits = table.time_limit, table.memory_limit and int(table.memory_limit)
+        terms = Terms.of(recorder.study, self.runners)
         if self._local:
-            return Terms(self.runners, bundle, *limits)
-        return Terms(self.runners, bundle.packed(recorder.inputs.digests), *limits, versions())
+            return terms
+        return replace(
+            terms, bundle=terms.bundle.packed(recorder.inputs.digests), versions=versions()
+        )
 
     def note_spec(self) -> None:
         """Keep the spec in the store, but for its cluster table, which may hold secrets."""
@@ -178,7 +183,7 @@ class Sweep:
         return Summary(
             location if "://" in location else Path(location),
             {status.name.lower(): int(counts[status]) for status in Status if status},
-            self.computed + sum(job.computed for job in self.jobs.values()),
+            self.computed + self.progress()[0],
         )
 
     def _flush(self) -> None:

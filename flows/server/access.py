@@ -11,13 +11,8 @@ from collections.abc import Callable, Iterator
 from sweeps.errors import InputError
 from sweeps.execution.lifeline import end, spawn
 
-_PRIVATE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+_PRIVATE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
 _BRIEF = {"PREFECT_UI_ENABLED": "false", "PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}
-
-
-def keep_private() -> None:
-    """Switch off analytics, which Prefect sends on import, unless the user has chosen."""
-    os.environ.setdefault("DO_NOT_TRACK", "1")
 
 
 @contextlib.contextmanager
@@ -25,7 +20,6 @@ def prefect_server(
     meanwhile: Callable[[], object] = lambda: None, *, port: int | None = None
 ) -> Iterator[None]:
     """Use the configured server, or start one: for a single run, or a lasting one on `port`."""
-    keep_private()
     with contextlib.ExitStack() as stack:
         # Only Prefect can tell what a profile says, and importing it takes a good part of the wait.
         with contextlib.ExitStack() as unless_configured:

@@ -32,8 +32,8 @@ class Dispatcher:
         self.client, self.jobs, self.flush = client, jobs, flush
         self.lanes = Lanes(jobs)
         self._terms = {job: shared(client, job.terms) for job in jobs if len(job.work)}
-        self._flying: dict[Future, tuple[Lane, Span]] = {}
-        self._landed: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        self._flying: dict[Future[Reply], tuple[Lane, Span]] = {}
+        self._landed: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
         self._held: dict[Job, Indices] = {}
         self._staffed = self._next_checkpoint = 0.0
 
@@ -110,7 +110,7 @@ class Dispatcher:
             future.release()
         return True
 
-    def _loss(self, future: Future, span: Span) -> Reply:
+    def _loss(self, future: Future[Reply], span: Span) -> Reply:
         """The reply for a batch that gave none: mostly an empty one, which has it repeated."""
         error = future.exception() if future.status == "error" else None
         if error is not None and not isinstance(error, KilledWorker):
@@ -159,7 +159,7 @@ class Dispatcher:
             job.finished.set()
 
 
-def shared(client: Client, terms: Terms) -> Future:
+def shared(client: Client, terms: Terms) -> Future[Terms]:
     """Terms as a task, which Dask copies to each worker once, and remakes if all of them die."""
     return client.submit(_same, terms, key=f"terms-{uuid.uuid4().hex}")
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 from dask.utils import format_bytes
@@ -18,6 +18,9 @@ from sweeps.execution.batch import Batch, Records, compute
 from sweeps.execution.runner import Runner, RunnerDiedError, Runners
 from sweeps.usercode.bundle import Bundle
 from sweeps.versions import versions
+
+if TYPE_CHECKING:
+    from sweeps.studies.study import Study
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Terms:
     memory_limit: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
     """The driver's, for workers on other machines to match."""
+
+    @classmethod
+    def of(cls, study: Study, runners: Runners) -> Terms:
+        """For runners on this machine."""
+        table = study.table
+        memory = table.memory_limit and int(table.memory_limit)
+        return cls(runners, study.bundle, table.time_limit, memory)
 
 
 @dataclass

@@ -99,7 +99,7 @@ def _locate(root: Schema, steps: tuple[int | str, ...]) -> tuple[list[str], list
 
     path: list[str] = []
     known: list[str] = []
-    node: Schema = root
+    node: Any = root
     for step in map(str, steps):
         if target := node.get("discriminator", {}).get("mapping", {}).get(step):
             node = {"$ref": target}

@@ -104,7 +104,7 @@ class ClusterTable(Table):
 
     model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
 
-    class_: str | None = Field(None, alias="class")
+    class_: str | None = Field(default=None, alias="class")
     """For example "dask_jobqueue.SLURMCluster". By default, workers run on this machine."""
     workers: Annotated[int, Field(ge=1, strict=True)] | None = None
     """How many workers to ask for. By default, one for each core of this machine."""

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -143,3 +143,13 @@ def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]
             )
     found = {study.name: changes(study, store) for study in studies if study.name in store}
     return {name: ways for name, ways in found.items() if ways}
+
+
+def refuse_stale(studies: Sequence[Study], store: Store) -> None:
+    """Raise `StaleError`, naming each change, unless new results may join the stored ones."""
+    if stale := stale_studies(studies, store):
+        raise StaleError(
+            f"{studies[0].source}: the results in {store.place} are stale: "
+            + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
+            + ". Undo that, or use `eignet run --recompute`, which archives them first"
+        )

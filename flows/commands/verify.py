@@ -1,0 +1,29 @@
+"""`eignet verify`."""
+
+from typing import Annotated
+
+import typer
+
+from flows.commands.run_options import CodeFolder
+
+
+def verify(
+    store: Annotated[str, typer.Argument(help="A store.")],
+    cells: Annotated[
+        int, typer.Option(min=0, help="Cells to rebuild for each experiment. 0 runs no code.")
+    ] = 3,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mark the cells of lost chunks for recomputing.")
+    ] = False,
+    code: CodeFolder = None,
+) -> None:
+    """Name missing or damaged chunks, and rebuild a sample of cells to compare."""
+    from sweeps.verification import verify_store
+
+    findings = verify_store(store, cells=cells, repair=repair, code=code)
+    for line in findings.repaired:
+        print(f"{line}; what it held is marked for `eignet run` to compute again")
+    if findings.problems:
+        print(*findings.problems, sep="\n")
+        raise typer.Exit(1)
+    print(f"{store} is sound: every chunk reads, and {findings.rebuilt} rebuilt cells agree.")

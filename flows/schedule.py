@@ -1,0 +1,120 @@
+"""Serving the nightly flow as a Prefect deployment."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import signal
+import subprocess
+import sys
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+
+from flows.server.access import prefect_server
+from storage.store import Store
+from sweeps.errors import ClusterError, InputError
+from sweeps.execution.lifeline import end, hold, spawn
+from sweeps.execution.runner import Runners
+from sweeps.nightly.history import last_night
+from sweeps.spec.loading import load_spec
+from sweeps.studies.provenance import refuse_stale
+from sweeps.studies.study import resolve, surveyed
+
+log = logging.getLogger("sweeps")
+
+
+def serve_nightly(
+    file: Path, cron: str, timezone: str, port: int, store: str | None, **cluster: Any
+) -> None:
+    """Run `eignet nightly` at each time of the cron line, until stopped."""
+    try:
+        now = datetime.now(ZoneInfo(timezone))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"--timezone {timezone}: give a name such as Europe/Paris") from None
+    try:
+        first = next(CronSim(cron, now))
+    except (CronSimError, StopIteration) as error:
+        raise InputError(f'--cron "{cron}": {error}; "0 2 * * *" is 02:00 each day') from None
+    spec = load_spec(file)
+    location = spec.location(store)
+    location = location if "://" in location else str(Path(location).resolve())
+    stored = Store(location, missing_ok=True)
+    with contextlib.closing(Runners()) as runners:  # Better now than at two in the morning.
+        studies = resolve(spec, runners)
+        for study in studies:
+            surveyed(study, runners)
+    refuse_stale(studies, stored)
+    last = last_night(stored)
+    missed = bool(last and next(CronSim(cron, last.astimezone(now.tzinfo))) <= now)
+
+    with prefect_server(port=port), tempfile.TemporaryDirectory() as neutral:
+        from prefect.settings import get_current_settings
+
+        settings = get_current_settings()
+        log.info("The next night is at %s.", first.strftime("%Y-%m-%d %H:%M %Z"))
+        print(
+            f"Prefect's UI: {settings.ui_url or str(settings.api.url).removesuffix('/api')}",
+            flush=True,
+        )
+        order = {
+            "parameters": {"spec": str(file.resolve()), "store": location, **cluster},
+            "cron": cron,
+            "timezone": timezone,
+            "missed": missed,
+        }
+        # Prefect imports the flow with its folder on the path, so that must not be the user's.
+        env = settings.to_environment_variables(exclude_unset=True) | {"PYTHONSAFEPATH": "1"}
+        process = spawn("flows.schedule", [json.dumps(order)], env, cwd=neutral, stdout=2)
+        try:
+            process.wait()
+            raise ClusterError(f"Prefect's runner ended with status {process.returncode}")
+        finally:
+            process.send_signal(signal.SIGINT)  # Time to pause the schedule.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            end(process)
+
+
+def _serve(parameters: dict[str, Any], cron: str, timezone: str, missed: bool) -> None:
+    """The runner's process. Nights are its children, so they too end with the command."""
+    import asyncio
+    import hashlib
+
+    from prefect import get_client
+    from prefect.runner import Runner
+    from prefect.schedules import Cron
+    from prefect.types.entrypoint import EntrypointType
+
+    from flows.nightly import run_nightly
+
+    tag = hashlib.sha256(parameters["store"].encode()).hexdigest()[:6]
+    name = "".join(c if c.isalnum() else "-" for c in f"{Path(parameters['spec']).stem}-{tag}")
+
+    async def serve() -> None:
+        # One night at a time. A limit kept on the server could stay jammed after a kill.
+        runner = Runner(name, limit=1)
+        deployment = await runner.aadd_flow(
+            run_nightly,
+            name,
+            schedule=Cron(cron, timezone=timezone),
+            parameters=parameters,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        if missed:
+            async with get_client() as client:
+                await client.create_flow_run_from_deployment(deployment, name="catch-up")
+        await runner.start()
+
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(serve())
+
+
+if __name__ == "__main__":
+    hold()
+    _serve(**json.loads(sys.argv[1]))
