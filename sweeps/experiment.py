@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -22,7 +22,7 @@ Stream = Callable[[], "np.random.Generator"]
 """Starts the random stream that belongs to a task's canonical coordinates."""
 
 
-class Sources(Protocol):
+class Sources(Hashable, Protocol):
     """The user's files, on whichever machine the experiment finds itself."""
 
     def function(self, reference: str) -> Callable[..., Any]:

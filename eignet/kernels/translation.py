@@ -1,0 +1,161 @@
+"""Generalized translation networks on tori (Example 2.9, Theorem 3.5)."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eignet.arrays import Array, Function, Indices
+from eignet.errors import InadmissibleError
+from eignet.kernels.base import Kernel, Regularity, typical_centers
+from eignet.kernels.periodic import PeriodicActivation
+from eignet.spaces.base import Space, unit_cube
+from eignet.spaces.torus import Torus
+from eignet.spectral.fourier import FourierBasis, points_with_phase, trigonometric_sum
+from eignet.spectral.measures import Measure, Mixture, draw_phases
+from eignet.spectral.series import Series
+from eignet.summation import periodic_sum
+from eignet.targets.base import Target
+
+
+class Translation(Kernel):
+    """G(A_k x − y) for x in T^Q and y in T^q, where G(t) = Π_i activation(t_i).
+
+    A centre is the mode k followed by y. Row i of A_k holds the k_c with c ≡ i (mod q), so
+    that A_kᵀ1 = k. With q = 1 this is a neural network with a periodic activation.
+    """
+
+    depends_on_mode = True
+
+    def __init__(self, activation: Callable[[Array], Any], q: int = 1) -> None:
+        self.activation = PeriodicActivation(activation)
+        self.q = q
+
+    @property
+    def theorem(self) -> str:
+        return "3.5"
+
+    def type(self, q: int) -> float:
+        return 0.0
+
+    def regularity(self, q: int) -> Regularity:
+        return Regularity(self.activation.smoothness, 1)
+
+    def check(self, target: Target) -> None:
+        if not isinstance(target.space, Torus):
+            raise InadmissibleError(f"a translation network needs a torus, not {target.space}")
+        if self.q > target.space.dim:
+            raise InadmissibleError("Theorem 3.5 needs q ≤ input_dim")
+
+    def check_order(self, order: float, *, bessel: bool) -> None:
+        if bessel or order > 1:
+            self.activation.two_sided()
+
+    def input_width(self, centers: Array) -> int:
+        return int(centers.shape[1] - self.q)
+
+    def _split(self, centers: Array) -> tuple[Array, Array]:
+        return np.ascontiguousarray(centers[:, : -self.q]), np.ascontiguousarray(
+            centers[:, -self.q :]
+        )
+
+    def _row_squares(self, modes: Array) -> Array:
+        """The squared lengths (M, q) of the rows of A_k."""
+        return np.stack([(modes[:, i :: self.q] ** 2).sum(axis=1) for i in range(self.q)], axis=1)
+
+    def synthesis(self, centers: Array, weights: Array) -> Function:
+        return self.derivative(centers, weights, 0)
+
+    def derivative(self, centers: Array, weights: Array, order: int) -> Function:
+        modes, shifts = self._split(centers)
+        squares = self._row_squares(modes)
+        self.activation.table(order)
+
+        def partial(x: Array, factors: Array, rows: tuple[int, ...]) -> Array:
+            # Δ differentiates one factor twice, as the rows of A_k are orthogonal.
+            total = np.zeros(len(x))
+            for twice in itertools.product(range(self.q), repeat=order // 2):
+                tables = [self.activation.table((rows + 2 * twice).count(i)) for i in range(self.q)]
+                scaled = factors * squares[:, twice].prod(axis=1)
+                total += periodic_sum(tables, modes, shifts, scaled, x)
+            return total
+
+        if order % 2 == 0:
+            return lambda x: partial(x, weights, ())
+        return lambda x: np.stack(
+            [partial(x, weights * k, (c % self.q,)) for c, k in enumerate(modes.T)], axis=1
+        )
+
+    def bessel(self, centers: Array, weights: Array, order: float) -> Function:
+        harmonics = self.activation.two_sided()
+        if len(harmonics) ** self.q * len(centers) > 1 << 26:
+            raise InadmissibleError("(I − Δ)^(a/2) needs too many harmonics for this q and M")
+        modes, shifts = self._split(centers)
+        distinct, which = np.unique(modes.astype(np.int32), axis=0, return_inverse=True)
+        frequencies, amplitudes = [], []
+        for n in itertools.product(harmonics, repeat=self.q):
+            sums = np.zeros(len(distinct), dtype=np.complex128)
+            np.add.at(sums, which, weights * np.exp(-1j * (shifts @ n)))
+            frequencies.append(distinct * np.resize(np.array(n, dtype=np.int32), modes.shape[1]))
+            multiplier = (1 + (frequencies[-1].astype(float) ** 2).sum(axis=1)) ** (order / 2)
+            amplitudes.append(sums * multiplier * np.prod([harmonics[i] for i in n]))
+        return trigonometric_sum(np.vstack(frequencies), np.concatenate(amplitudes))
+
+    def features(self, x: Array) -> Function:
+        def at(centers: Array) -> Array:
+            (modes, shifts), q, table = self._split(centers), self.q, self.activation.table(0)
+            phases = (modes[:, i::q] @ x[:, i::q].T - shifts[:, i, None] for i in range(q))
+            return np.asarray(np.prod([table(phase) for phase in phases], axis=0))
+
+        return at
+
+    def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
+        modes, shifts = self._split(centers)
+        in_row = np.arange(modes.shape[1]) % self.q == np.arange(self.q)[:, None]
+        angles = np.linspace(0, 2 * np.pi, (1 << 16) + 1)
+        return {
+            "centers": shifts,
+            "matrices": (modes[:, None, :] * in_row).astype(np.int64),
+            "activation_angles": angles,
+            "activation_values": self.activation.table(0)(angles),
+        }
+
+    def summed_measure(self, polynomial: Series, *, fine: bool) -> Measure:
+        """Each mode has a kernel of its own, so there is nothing to sum first."""
+        return self.mode_measure(polynomial)
+
+    def mode_measure(self, polynomial: Series) -> Measure:
+        """Re(c e^(ik·x)) has the real density Re(c e^(i1·y) / Ĝ(1)), by (2.48)."""
+        basis = polynomial.explicit().basis
+        assert isinstance(basis, FourierBasis)
+        modes = basis.modes(len(polynomial.coefficients))
+        ratios = basis.amplitudes(polynomial.coefficients) / self.activation.first**self.q
+
+        def draw(chosen: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
+            phases, signs = draw_phases(len(chosen), rng)
+            ones = np.ones((len(chosen), self.q), dtype=np.int32)
+            shifts = points_with_phase(ones, phases - np.angle(ratios[chosen]), rng)
+            return np.hstack([modes[chosen], shifts]), signs
+
+        return Mixture(2 / np.pi * np.abs(ratios), draw)
+
+    def mean_square(self, q: int, measure: Measure) -> float:
+        # A row of zeros leaves its factor constant in x.
+        modes, shifts = self._split(typical_centers(measure))
+        constant = self.activation.table(0)(-shifts) ** 2
+        factors = np.where(self._row_squares(modes) > 0, self.activation.mean_square, constant)
+        return float(factors.prod(axis=1).mean())
+
+    def random_centers(
+        self, space: Space, count: int, rng: np.random.Generator, *, spread: bool
+    ) -> Array:
+        """The lowest modes, twice each for the cosine and the sine, with random shifts."""
+        modes = np.repeat(FourierBasis(space.dim).modes(count), 2, axis=0)[:count]
+        return np.hstack([modes, 2 * np.pi * unit_cube(count, self.q, rng, spread=spread)])
+
+    def nearby_centers(
+        self, space: Space, centers: Array, radius: Array, rng: np.random.Generator
+    ) -> Array:
+        modes, shifts = self._split(centers)
+        return np.hstack([modes, Torus(self.q).nearby(shifts, 4 * radius, rng)])

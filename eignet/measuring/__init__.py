@@ -1,0 +1,1 @@
+"""Errors of networks, measured apart from their construction."""

@@ -1,0 +1,108 @@
+"""The error of a network against its target."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from eignet.arrays import Array, Function
+from eignet.errors import InadmissibleError
+from eignet.kernels.base import Kernel
+from eignet.measuring.norms import Measurement, integral_norm, probes, sizes_of, sup_norm
+from eignet.network import Network
+from eignet.operators import IDENTITY, Bessel, Multiplication, Operator
+from eignet.spaces.sphere import Sphere
+from eignet.targets.base import Target
+
+
+@lru_cache(maxsize=8)
+def _applied(target: Target, operator: Operator) -> Function:
+    return operator(target)
+
+
+@lru_cache(maxsize=32)
+def _probed(target: Target, operator: Operator, stage: int) -> Array:
+    return _applied(target, operator)(probes(target.space, stage).points)
+
+
+def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operator) -> None:
+    """Raise `InadmissibleError` if the kernel or the target is too rough for this error."""
+    if not p >= 1:
+        raise InadmissibleError(f"norms need 1 ≤ p ≤ inf, not p = {p:g}")
+    space, order = target.space, operator.order
+    if order > 0:
+        # A smaller p would allow higher orders, but their variance could not be measured.
+        exponent = max(p, 2)
+        regularity = kernel.regularity(space.dim)
+        limit = regularity.order + regularity.codimension / exponent
+        if order >= limit:
+            raise InadmissibleError(
+                f"the kernel is too rough: in L^{p:g} its networks need a < {limit:g}"
+            )
+        if order >= (smoothness := kernel.spectral_target(target).smoothness(exponent)):
+            raise InadmissibleError(f"the target is too rough: it needs a < {smoothness:.3g}")
+    inner = operator.after if isinstance(operator, Multiplication) else operator
+    bessel = isinstance(inner, Bessel)
+    if order:
+        kernel.check_order(order, bessel=bessel)
+        target.check_order(order, bessel=bessel)
+    if order and bessel and isinstance(space, Sphere) and space.dim > 6 and p > 2:
+        raise InadmissibleError(
+            "past q = 6, (I − Δ)^(a/2) is lost to rounding near the poles, so it needs p ≤ 2"
+        )
+
+
+class Residual:
+    """U(f − network) for an operator U. Its norms share their evaluations of the network.
+
+    `bandwidth` is that of the construction, if it has one, and tells how finely to search.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        network: Network,
+        operator: Operator = IDENTITY,
+        bandwidth: float = float("nan"),
+    ) -> None:
+        self._target, self._network, self._operator = target, network, operator
+        self._bandwidth = bandwidth if bandwidth > 0 else len(network) ** (1 / target.space.dim)
+        self._function: Function | None = None
+        self._sizes: dict[int, Array] = {}
+
+    def _network_at(self, x: Array) -> Array:
+        if self._function is None:
+            self._function = self._operator(self._network)
+        return self._function(x)
+
+    def __call__(self, x: Array) -> Array:
+        return _applied(self._target, self._operator)(x) - self._network_at(x)
+
+    def _sizes_at(self, stage: int) -> Array:
+        if stage not in self._sizes:
+            values = self._network_at(probes(self._target.space, stage).points)
+            self._sizes[stage] = sizes_of(_probed(self._target, self._operator, stage) - values)
+        return self._sizes[stage]
+
+    def norm(self, p: float = 2) -> Measurement:
+        """The L^p norm. For p = ∞ it is a lower bound."""
+        network, target, space = self._network, self._target, self._target.space
+        check_measurable(network.kernel, target, p, self._operator)
+        if p == np.inf:
+            suspects = network.kernel.peaks(network.centers, network.weights)
+            found = sup_norm(space, self, self._sizes_at(0), suspects, self._bandwidth)
+        else:
+            patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, len(network))
+            found = integral_norm(space, self._sizes_at, p, patches)
+        if not np.isfinite(found.value):
+            raise FloatingPointError("the network or the target is not finite at a test point")
+        exact = float(sizes_of(_probed(target, self._operator, 0)).max())
+        if found.value < 1e-14 * np.abs(network.weights).sum() + 1e-12 * exact:
+            return found._replace(unresolved="the error is at the level of rounding")
+        return found
+
+
+def error(
+    target: Target, network: Network, p: float = 2, operator: Operator = IDENTITY
+) -> Measurement:
+    """‖U(f − network)‖_p, at points that played no part in building the network."""
+    return Residual(target, network, operator).norm(p)

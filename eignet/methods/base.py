@@ -1,0 +1,155 @@
+"""The interface of constructions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eignet.arrays import Array
+from eignet.errors import InadmissibleError
+from eignet.kernels.base import Kernel
+from eignet.kernels.derived import DerivedKernel
+from eignet.kernels.zonal import ZonalKernel
+from eignet.network import Network
+from eignet.spectral.series import Series
+from eignet.targets.base import Target
+from eignet.theory import NAN, Rate, cubature_rate, sampling_rate
+
+Seed = np.random.Generator | int
+
+
+@dataclass(frozen=True)
+class Approximant:
+    """A network, and what its construction knows without measuring it."""
+
+    network: Network
+    bandwidth: float = NAN
+    expected_error: float = NAN
+    """The root mean square of the L² error over all seeds, for i.i.d. methods."""
+    unresolved: str = ""
+    """Why its error says nothing about the rate, if so."""
+
+    @property
+    def total_variation(self) -> float:
+        return float(np.abs(self.network.weights).sum())
+
+
+class Method(ABC):
+    """Builds networks of one kernel for one target, keeping what seeds and sizes share."""
+
+    nested = False
+    """Whether a larger network continues a smaller one with the same seed."""
+
+    max_size = 1 << 26
+
+    def __init__(self, kernel: Kernel, target: Target) -> None:
+        kernel.check(target)
+        self.kernel, self.target = kernel, target
+        self.source = kernel.spectral_target(target)
+        self.q = target.space.dim
+
+    def check_size(self, size: int) -> None:
+        """Raise `InadmissibleError` if there is no such network with at most `size` neurons."""
+        if not 1 <= size <= self.max_size:
+            raise InadmissibleError(f"this method needs 1 ≤ M ≤ {self.max_size:,}")
+
+    def build(self, size: int, seed: Seed = 0) -> Approximant:
+        """A network of at most `size` neurons."""
+        return next(self.build_each([size], seed))
+
+    def build_each(self, sizes: Sequence[int], seed: Seed = 0) -> Iterator[Approximant]:
+        """One network for each of the rising `sizes`."""
+        for size in sizes:
+            self.check_size(size)
+        return self._build_each([int(size) for size in sizes], np.random.default_rng(seed))
+
+    @abstractmethod
+    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]: ...
+
+    def expected_curve(self, sizes: Array) -> Array | None:
+        """The root-mean-square L² errors at any sizes, where they are known exactly."""
+        return None
+
+    def rate(self, p: float = 2, a: float = 0) -> Rate:
+        """What is proved about the L^p error of an operator of order a."""
+        gamma, beta = self.source.smoothness(max(p, 2)), self.kernel.type(self.q)
+        doubt, note = self.source.remarks(max(p, 2))
+        none = Rate(smoothness=gamma, kernel_type=beta, note=note)
+        if np.isnan(gamma):
+            return none.remarking(doubt)
+        if beta == np.inf:
+            return none.remarking("the kernel's spectrum falls too fast for a finite type β")
+        if a >= (order := self.kernel.regularity(self.q).order):
+            return none.remarking(f"the theorems need a < {order:g}, though the error exists")
+        if gamma <= max(a, 0):
+            return none.remarking("the theorems need γ > a")
+        rate = self._rate(beta, gamma, p, max(a, 0)).remarking(doubt, note)
+        if self.target.space.finite:
+            return rate.remarking("a data-defined space is finite, so it has no asymptotic regime")
+        if p > 2 and self.q >= 8:
+            return rate.remarking("from q = 8, this norm is pre-asymptotic at every practical size")
+        return rate
+
+    @abstractmethod
+    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate: ...
+
+    @property
+    def zonal(self) -> bool:
+        return isinstance(self.kernel, ZonalKernel | DerivedKernel)
+
+    def _sampling_rate(self, beta: float, gamma: float, a: float) -> Rate:
+        rate = sampling_rate(self.q, beta, gamma, a, a * self.kernel.depends_on_mode)
+        return replace(rate, theorem=self.kernel.theorem)
+
+    def _cubature_rate(self, beta: float, gamma: float, a: float) -> Rate:
+        rate, power = cubature_rate(self.q, beta, gamma, a), self.kernel.power
+        if power is None:
+            return replace(rate, theorem="4.1 (analogue)")
+        return replace(rate, theorem="4.2" if power % 1 else "4.1")
+
+
+class SpectralMethod(Method):
+    """Discretises P = σ_N f = ∫ G(·, y) dν(y), choosing N without looking at any error."""
+
+    def __init__(self, kernel: Kernel, target: Target) -> None:
+        super().__init__(kernel, target)
+        if not self.source.expandable:
+            raise InadmissibleError(
+                f"this method needs the target's expansion, and no transform is practical on "
+                f"{target.space}; least-squares and greedy work in any dimension"
+            )
+        self.max_bandwidth = min(self.source.max_bandwidth, kernel.max_bandwidth(self.q))
+
+    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
+        for size in sizes:
+            bandwidth = self.bandwidth(size)
+            polynomial = self.source.series.filtered(min(bandwidth, 2 * self.max_bandwidth))
+            network = Network(
+                self.kernel, *self.kernel.adopt(*self._discretise(polynomial, size, rng))
+            )
+            reason = ""
+            if bandwidth > self.max_bandwidth:
+                reason = f"the series resolve bandwidths only up to {self.max_bandwidth:.4g}"
+            elif np.linalg.norm(polynomial.coefficients[1:]) <= self.source.noise:
+                reason = "the best network of this size approximates only the target's mean"
+            yield Approximant(network, bandwidth, self._expected_error(size), reason)
+
+    def rate(self, p: float = 2, a: float = 0) -> Rate:
+        rate = super().rate(p, a)
+        if self.source is self.target:
+            return rate
+        return rate.remarking("on a box, small bandwidths are spent on the extension's cut-off")
+
+    @abstractmethod
+    def bandwidth(self, size: int) -> float:
+        """N, for networks of at most `size` neurons."""
+
+    @abstractmethod
+    def _discretise(
+        self, polynomial: Series, size: int, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """Points y_j and weights that stand for the measure ν of this polynomial."""
+
+    def _expected_error(self, size: int) -> float:
+        return NAN

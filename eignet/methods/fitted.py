@@ -1,0 +1,38 @@
+"""What the methods that fit their weights to samples share."""
+
+import numpy as np
+
+from eignet.arrays import Array
+from eignet.kernels.base import Kernel
+from eignet.methods.base import Approximant, Method
+from eignet.network import Network
+from eignet.targets.base import Target
+from eignet.theory import Rate
+
+
+class Samples:
+    """The target and the neurons at training points, scaled so that sums are integrals."""
+
+    def __init__(self, kernel: Kernel, target: Target, points: Array, weights: Array) -> None:
+        self._roots = np.sqrt(weights)
+        self._features = kernel.features(points)
+        self.values = self._roots * target(points)
+
+    def atoms(self, centers: Array) -> Array:
+        """One row for each centre."""
+        return self._features(centers) * self._roots
+
+
+class FittedMethod(Method):
+    """Needs only the target's values. The theorems say what some network achieves, not these."""
+
+    def _approximant(self, centers: Array, weights: Array, unresolved: str = "") -> Approximant:
+        if len(centers) > self.kernel.rank / 2:
+            unresolved = f"M passes half the kernel's rank, {self.kernel.rank:g}"
+        return Approximant(Network(self.kernel, centers, weights), unresolved=unresolved)
+
+    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate = (self._cubature_rate if self.zonal else self._sampling_rate)(beta, gamma, a)
+        return rate.remarking(
+            "the theorem says that such networks exist, not that this method finds them"
+        )

@@ -1,0 +1,123 @@
+"""Stratified sampling that is exact for local polynomials: the idea behind Theorem 4.1."""
+
+import itertools
+import math
+from functools import reduce
+
+import numpy as np
+from scipy import sparse
+
+from eignet.arrays import Array, Function
+from eignet.errors import InadmissibleError
+from eignet.kernels.base import Kernel
+from eignet.methods.cubature import Cubature
+from eignet.spaces.sphere import lengths
+from eignet.spectral.series import Series
+from eignet.targets.base import Target
+
+_MOST_EVALUATIONS = 1 << 31
+_SLAB = 1 << 19
+
+
+def _grid(*axes: Array) -> Array:
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
+class Stratified(Cubature):
+    """Cuts each face of the cube [−1, 1]^(q+1) into k^q cells.
+
+    G_r is homogeneous, so on a face it is a piecewise power of an affine function. In each
+    cell, nodes shared with its neighbours integrate the interpolant of degree ⌈r − 1/2⌉ in
+    each variable, and one random point integrates the rest without bias.
+    """
+
+    degrees_a_step = 2.0
+
+    def __init__(self, kernel: Kernel, target: Target) -> None:
+        super().__init__(kernel, target)
+        if kernel.power is None:
+            raise InadmissibleError("stratified needs the homogeneous kernel of the relu family")
+        self._r = kernel.power
+        self._degree = degree = math.ceil(self._r - 0.5)
+        # Chebyshev's extreme points in [0, 1], or for degree 0 the middle.
+        self._nodes = (
+            (1 - np.cos(np.linspace(0, np.pi, degree + 1))) / 2 if degree else np.array([0.5])
+        )
+        self._gauss_points = degree + 3
+        self._latest: tuple[int, list[Array]] | None = None
+
+    def _nodes_a_side(self, steps: int) -> int:
+        return self._degree * steps + 1 if self._degree else steps
+
+    def neurons(self, steps: int) -> int:
+        return int(2 * (self.q + 1) * (self._nodes_a_side(steps) ** self.q + steps**self.q))
+
+    def check_size(self, size: int) -> None:
+        super().check_size(size)
+        if 2 * (self.q + 1) * (self.steps(size) * self._gauss_points) ** self.q > _MOST_EVALUATIONS:
+            raise InadmissibleError(
+                f"the cells' integrals take too long at q = {self.q}: use quadrature"
+            )
+
+    def _lagrange(self, t: Array) -> Array:
+        """The nodes' Lagrange basis (len(t), nodes) at positions t within a cell."""
+        to_monomials = np.linalg.inv(np.vander(2 * self._nodes - 1))
+        return np.vander(2 * t - 1, len(self._nodes)) @ to_monomials
+
+    def _integrals(self, density: Function, steps: int) -> Array:
+        """Of each node's piecewise Lagrange function against a density on [−1, 1]^q."""
+        t, w = np.polynomial.legendre.leggauss(self._gauss_points)
+        t, cells = (t + 1) / 2, np.arange(steps)
+        axis = ((cells[:, None] + t) * (2 / steps) - 1).ravel()
+        local = (self._lagrange(t) * w[:, None] / steps).T
+        node, point, cell = np.indices((*local.shape, steps))
+        where = (cell * max(self._degree, 1) + node).ravel(), (cell * len(t) + point).ravel()
+        gather = sparse.csr_array((local[node, point].ravel(), where))
+        slabs = []
+        for first in np.array_split(axis, min(len(axis), 1 + len(axis) ** self.q // _SLAB)):
+            values = density(_grid(first, *[axis] * (self.q - 1)))
+            for _ in range(self.q - 1):  # Each pass sums the last axis and puts it first.
+                values = gather @ values.reshape(-1, len(axis)).T
+            slabs.append(values.reshape(-1, len(first)))
+        return np.asarray(gather @ np.hstack(slabs).T).reshape((gather.shape[0],) * self.q)
+
+    def _discretise(
+        self, polynomial: Series, size: int, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        q, steps, stride = self.q, self.steps(size), max(self._degree, 1)
+        on_sphere = self.kernel.density(polynomial)
+        area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
+        faces = list(itertools.product(range(q + 1), (1.0, -1.0)))
+
+        def density_on(axis: int, side: float) -> Function:
+            def density(z: Array) -> Array:
+                corner = np.insert(z, axis, side, axis=1)
+                radius = lengths(corner)
+                return np.asarray(
+                    on_sphere(corner / radius[:, None]) * radius ** (-self._r - q - 1) / area
+                )
+
+            return density
+
+        if self._latest is None or self._latest[0] != steps:
+            self._latest = steps, [self._integrals(density_on(*face), steps) for face in faces]
+        starts = np.arange(float(steps))
+        along = np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1
+        nodes, cells = _grid(*[along] * q), _grid(*[starts] * q)
+        points, weights = np.empty((len(faces), len(nodes) + len(cells), q + 1)), []
+        for i, (face, integrals) in enumerate(zip(faces, self._latest[1], strict=True)):
+            within = rng.random(cells.shape)
+            drawn = (cells + within) * (2 / steps) - 1
+            masses = density_on(*face)(drawn) * (2 / steps) ** q
+            bases, fixed = [self._lagrange(t) for t in within.T], integrals.copy()
+            for node in itertools.product(range(len(self._nodes)), repeat=q):
+                share = reduce(
+                    np.multiply, (b[:, n] for b, n in zip(bases, node, strict=True)), masses
+                )
+                where = tuple(slice(n, n + stride * steps, stride) for n in node)
+                fixed[where] -= share.reshape((steps,) * q)
+            corners = np.insert(np.vstack([nodes, drawn]), *face, axis=1)
+            radius = lengths(corners)
+            points[i] = corners / radius[:, None]
+            weights.append(np.append(fixed, masses) * radius**self._r)
+        return points.reshape(-1, q + 1), np.concatenate(weights)

@@ -1,0 +1,54 @@
+"""Networks: finite weighted sums of a kernel."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eignet.arrays import Array, Function
+from eignet.kernels.base import Kernel
+
+
+class Network:
+    """x ↦ Σ_j weights[j] G(x, centers[j]), with centers (M, coordinates) and weights (M,).
+
+    What a first call prepares is kept, so do not change the arrays afterwards.
+    """
+
+    def __init__(self, kernel: Kernel, centers: ArrayLike, weights: ArrayLike) -> None:
+        self.kernel = kernel
+        self.centers: Array = np.ascontiguousarray(centers, dtype=np.float64)
+        self.weights: Array = np.ascontiguousarray(weights, dtype=np.float64)
+        if self.centers.ndim != 2 or self.weights.shape != self.centers.shape[:1]:
+            raise ValueError(
+                "a network needs centers of shape (M, coordinates) and weights of shape (M,), "
+                f"not {self.centers.shape} and {self.weights.shape}"
+            )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def _function(self) -> Function:
+        return self.kernel.synthesis(self.centers, self.weights)
+
+    def __call__(self, x: ArrayLike) -> Array:
+        """Values (n,) at the points x (n, coordinates)."""
+        points = np.ascontiguousarray(x, dtype=np.float64)
+        width = self.kernel.input_width(self.centers)
+        if points.ndim != 2 or points.shape[1] != width:
+            raise ValueError(f"this network takes points of shape (n, {width}), not {points.shape}")
+        return self._function(points)
+
+    def derivative(self, order: int) -> Function:
+        """Δ^k of the network for the order 2k, and the gradient of that for 2k + 1."""
+        return self.kernel.derivative(self.centers, self.weights, order) if order else self
+
+    def bessel(self, order: float) -> Function:
+        """(I − Δ)^(order/2) of the network."""
+        return self.kernel.bessel(self.centers, self.weights, order) if order else self
+
+    def arrays(self) -> dict[str, Any]:
+        """Plain arrays from which NumPy alone can evaluate the network."""
+        return {"weights": self.weights, **self.kernel.arrays(self.centers, self.weights)}

@@ -1,0 +1,1 @@
+"""Data spaces: where functions live, and how their points are drawn."""

@@ -1,0 +1,97 @@
+"""The interface that all spaces share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from eignet.arrays import Array, Function
+from eignet.errors import InadmissibleError
+
+if TYPE_CHECKING:
+    from eignet.spectral.basis import Basis
+
+_STEP = 2.0**-18  # Balances a central difference's truncation against its rounding.
+
+
+class Rule(NamedTuple):
+    """Points (n, coordinates) with weights (n,) that sum to 1."""
+
+    points: Array
+    weights: Array
+
+    @classmethod
+    def even(cls, points: Array) -> Rule:
+        return cls(points, np.full(len(points), 1 / len(points)))
+
+
+def unit_cube(count: int, dim: int, rng: np.random.Generator, *, spread: bool) -> Array:
+    """Points of (0, 1)^dim: independent, or if `spread`, a scrambled Sobol sequence."""
+    if not spread:
+        return rng.random((count, dim))
+    from scipy.stats import qmc  # Half a second to import, and few runs need it.
+
+    points: Array = qmc.Sobol(dim, rng=rng, bits=52).random_base2((count - 1).bit_length())
+    return points[:count]
+
+
+def strata(count: int, rng: np.random.Generator) -> Array:
+    """One uniform point in each of `count` equal parts of (0, 1), in order."""
+    return (np.arange(count) + rng.random(count)) / count
+
+
+class Space(ABC):
+    """A compact space with a probability measure (Definition 2.1). Points are rows."""
+
+    dim: int
+    """The exponent q of the ball measure condition."""
+
+    finite = False
+    """Whether `probes` gives the same points every time, so that norms over them are exact."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: np.random.Generator, *, spread: bool = False) -> Array:
+        """Points from the measure: independent, or quasi-uniform if `spread`."""
+
+    @abstractmethod
+    def probes(self, count: int, rng: np.random.Generator) -> Rule:
+        """Random points for measuring, one to a stratum, with neighbouring strata adjacent."""
+
+    @abstractmethod
+    def nearby(self, points: Array, radius: Array | float, rng: np.random.Generator) -> Array:
+        """Each point moved at random by about `radius`, a number or a column."""
+
+    @abstractmethod
+    def landmarks(self, count: int) -> Array:
+        """Places where maxima tend to hide, with about `count` points along each line."""
+
+    @property
+    def basis(self) -> Basis:
+        """An explicit orthonormal basis."""
+        raise InadmissibleError(
+            f"{self} has no explicit basis: only S^1, S^2, tori and data-defined spaces do"
+        )
+
+    def training(self, count: int, rng: np.random.Generator) -> Rule:
+        """Points to fit at. Any leading part of them is spread over the space too."""
+        return Rule.even(self.sample(count, rng, spread=True))
+
+    def coordinates(self, points: Array) -> Array:
+        """Points as a user's function takes them."""
+        return points
+
+    def settle(self, points: Array) -> Array:
+        """The nearest points of the space."""
+        return points
+
+    def gradient(self, function: Function) -> Function:
+        """The gradient by central differences, in the points' own coordinates."""
+
+        def at(x: Array) -> Array:
+            steps = _STEP * np.eye(x.shape[1])
+            rises = [function(self.settle(x + h)) - function(self.settle(x - h)) for h in steps]
+            return np.stack(rises, axis=1) / (2 * _STEP)
+
+        return at

@@ -1,0 +1,57 @@
+"""The torus T^Q = R^Q / (2πZ)^Q."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eignet.arrays import Array
+from eignet.errors import InadmissibleError
+from eignet.spaces.base import Rule, Space
+from eignet.spaces.box import Box
+from eignet.spaces.sphere import MAX_DIM
+
+if TYPE_CHECKING:
+    from eignet.spectral.fourier import FourierBasis
+
+
+@dataclass(frozen=True)
+class Torus(Space):
+    """T^Q, with points in [0, 2π)^Q. The mode k has the frequency |k|."""
+
+    dim: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.dim <= MAX_DIM:
+            raise InadmissibleError(f"tori need 1 to {MAX_DIM} dimensions, not {self.dim}")
+
+    def __str__(self) -> str:
+        return f"T^{self.dim}"
+
+    @property
+    def basis(self) -> FourierBasis:
+        from eignet.spectral.fourier import FourierBasis
+
+        return FourierBasis(self.dim)
+
+    @property
+    def _period(self) -> Box:
+        return Box(self.dim, 0.0, 2 * np.pi)
+
+    def sample(self, count: int, rng: np.random.Generator, *, spread: bool = False) -> Array:
+        return self._period.sample(count, rng, spread=spread)
+
+    def probes(self, count: int, rng: np.random.Generator) -> Rule:
+        return self._period.probes(count, rng)
+
+    def nearby(self, points: Array, radius: Array | float, rng: np.random.Generator) -> Array:
+        return self.settle(points + radius / np.sqrt(self.dim) * rng.standard_normal(points.shape))
+
+    def landmarks(self, count: int) -> Array:
+        """The diagonal through the origin."""
+        return np.outer(np.arange(count) * (2 * np.pi / count), np.ones(self.dim))
+
+    def settle(self, points: Array) -> Array:
+        return points % (2 * np.pi)

@@ -1,0 +1,1 @@
+"""Orthonormal systems, series in them, and the operators that act on series."""

@@ -1,0 +1,112 @@
+"""Explicit orthonormal bases, and series in them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from numpy.random import Generator
+
+from eignet.arrays import Array, Function, Indices
+from eignet.spaces.base import Rule, Space
+from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.series import Series
+
+
+class Basis(ABC):
+    """Real functions φ_0, φ_1, …, orthonormal for the space's measure, in order of frequency."""
+
+    @property
+    @abstractmethod
+    def band(self) -> float:
+        """`analyze` finds the coefficients of the frequencies under this."""
+
+    @abstractmethod
+    def count(self, bandwidth: float) -> int:
+        """How many functions have a frequency under `bandwidth`."""
+
+    @abstractmethod
+    def frequencies(self, count: int) -> Array: ...
+
+    @abstractmethod
+    def matrix(self, x: Array, count: int) -> Array:
+        """φ_ℓ(x_i), of shape (n, count)."""
+
+    @abstractmethod
+    def synthesis(self, coefficients: Array) -> Function:
+        """x ↦ Σ_ℓ coefficients[ℓ] φ_ℓ(x)."""
+
+    @abstractmethod
+    def adjoint(self, weights: Array, x: Array, count: int) -> Array:
+        """Σ_i weights[i] φ_ℓ(x_i), for ℓ < count."""
+
+    @abstractmethod
+    def gradient(self, coefficients: Array) -> Function: ...
+
+    @abstractmethod
+    def rule(self) -> Rule:
+        """A quadrature rule that is exact for products of functions under the `band`."""
+
+    @abstractmethod
+    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+        """See `Series.measure`."""
+
+    @abstractmethod
+    def absolute_means(self, count: int) -> Array:
+        """‖φ_ℓ‖₁ for ℓ < count."""
+
+    @abstractmethod
+    def draw_modes(self, modes: Indices, rng: Generator) -> tuple[Array, Array]:
+        """For each ℓ of the rising `modes`, a point from |φ_ℓ|, and the sign of φ_ℓ there."""
+
+    def arrays(self, count: int) -> dict[str, Any]:
+        """What it takes to write the first `count` functions down."""
+        return {}
+
+    def analyze(self, function: Function) -> tuple[Array, float]:
+        """A function's coefficients under the `band`, and its squared L² norm."""
+        points, weights = self.rule()
+        values = function(points)
+        return self._transform(weights * values, points), float(weights @ values**2)
+
+    def _transform(self, weighted: Array, points: Array) -> Array:
+        return self.adjoint(weighted, points, self.count(self.band))
+
+
+@dataclass(frozen=True, eq=False)
+class BasisSeries(Series):
+    """A series in an explicit basis."""
+
+    space: Space
+    basis: Basis
+    coefficients: Array = field(repr=False)
+
+    @cached_property
+    def frequencies(self) -> Array:
+        return self.basis.frequencies(len(self.coefficients))
+
+    @cached_property
+    def _function(self) -> Function:
+        return self.basis.synthesis(self.coefficients)
+
+    def having(self, coefficients: Array) -> BasisSeries:
+        return BasisSeries(self.space, self.basis, coefficients)
+
+    def __call__(self, x: Array) -> Array:
+        return self._function(x)
+
+    def gradient(self) -> Function:
+        return self.basis.gradient(self.coefficients)
+
+    def measure(self, *, fine: bool) -> Measure:
+        return self.basis.density_measure(self.coefficients, fine=fine)
+
+    def explicit(self) -> BasisSeries:
+        return self
+
+    def mode_measure(self) -> Measure:
+        """The measure (2.37) on pairs (ℓ, y), of which only y is kept."""
+        masses = self.coefficients * self.basis.absolute_means(len(self.coefficients))
+        return Mixture(masses, self.basis.draw_modes)

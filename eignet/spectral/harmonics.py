@@ -1,0 +1,203 @@
+"""Real spherical harmonics on S²."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft, special
+
+from eignet.arrays import Array, Complex, Function, Indices
+from eignet.spaces.base import Rule
+from eignet.spectral import nufft
+from eignet.spectral.basis import Basis
+from eignet.spectral.cosines import chebyshev_angles
+from eignet.spectral.fourier import points_with_phase
+from eignet.spectral.gegenbauer import degree_frequencies
+from eignet.spectral.measures import Measure, cells_per_turn, draw_phases, grid_measure
+from eignet.summation import compiled
+
+_BAND, _LATITUDES = 512, 768
+_BANDS = 2048  # A harmonic's latitude is drawn from this many bands of constant density.
+
+
+@compiled(fastmath={"contract"})
+def _legendre(m: int, degrees: int, cosine: Array, sine: Array) -> Array:
+    """Row j − m is the factor in θ of the harmonics of degree j and order m, for j < degrees."""
+    rows = np.empty((degrees - m, len(cosine)))
+    size = 2.0 if m else 1.0
+    for i in range(1, m + 1):
+        size *= (2 * i + 1) / (2 * i)
+    for i in range(len(cosine)):
+        first = math.sqrt(size) * sine[i] ** m
+        rows[0, i] = first if abs(first) > 1e-280 else 0.0  # Subnormal numbers are slow.
+    back = 0.0
+    for j in range(m + 1, degrees):
+        step = math.sqrt((4 * j * j - 1) / (j * j - m * m))
+        row, last, earlier = rows[j - m], rows[j - m - 1], rows[max(j - m - 2, 0)]
+        for i in range(len(cosine)):
+            row[i] = step * (cosine[i] * last[i] - back * earlier[i])
+        back = 1 / step
+    return rows
+
+
+def _slots(m: int, degrees: int) -> tuple[Indices, Indices]:
+    """Where the cosine and the sine harmonics of order m stand. For m = 0 they coincide."""
+    starts = np.arange(m, degrees) ** 2
+    return starts + max(2 * m - 1, 0), starts + 2 * m
+
+
+def _degrees(count: int) -> int:
+    return math.isqrt(count - 1) + 1
+
+
+def _angles(x: Array) -> Array:
+    theta = np.arctan2(np.hypot(x[:, 0], x[:, 1]), x[:, 2])
+    return np.stack([theta, np.arctan2(x[:, 1], x[:, 0])], axis=1)
+
+
+def _points(theta: Array, phi: Array) -> Array:
+    return np.stack([np.sin(theta) * np.cos(phi), np.sin(theta) * np.sin(phi), np.cos(theta)], 1)
+
+
+def _rings(coefficients: Array, theta: Array) -> Complex:
+    """F[i, m], with which the series is Re Σ_m F[i, m] e^(imφ) on the ring at theta[i]."""
+    degrees = _degrees(len(coefficients))
+    padded = np.pad(coefficients, (0, degrees**2 - len(coefficients)))
+    cosine, sine = np.cos(theta), np.sin(theta)
+    rings = np.empty((len(theta), degrees), dtype=np.complex128)
+    for m in range(degrees):
+        even, odd = padded[np.stack(_slots(m, degrees))] @ _legendre(m, degrees, cosine, sine)
+        rings[:, m] = even - 1j * odd * (m > 0)
+    return rings
+
+
+def _full_turn(degrees: int) -> Array:
+    """Continued past the poles, a harmonic is a trigonometric polynomial in θ as well."""
+    return np.arange(2 * degrees) * (np.pi / degrees)
+
+
+def _double_fourier(coefficients: Array) -> Complex:
+    rings = _rings(coefficients, _full_turn(_degrees(len(coefficients))))
+    return np.asarray(fft.fftshift(fft.fft(rings, axis=0, norm="forward"), axes=0))
+
+
+def _evaluate(box: Complex, angles: Array) -> Array:
+    return np.asarray(
+        (nufft.to_points(box, angles) * np.exp(1j * (box.shape[1] // 2) * angles[:, 1])).real
+    )
+
+
+@lru_cache(maxsize=4)
+def _absolute_means(degrees: int) -> Array:
+    theta = chebyshev_angles(_BANDS)[: _BANDS // 2]
+    cosine, sine = np.cos(theta), np.sin(theta)
+    means = np.empty(degrees**2)
+    for m in range(degrees):
+        factor = (2 if m else np.pi) / _BANDS
+        means[np.stack(_slots(m, degrees))] = (
+            np.abs(_legendre(m, degrees, cosine, sine)) @ sine * factor
+        )
+    return means
+
+
+@dataclass(frozen=True)
+class SphericalHarmonics(Basis):
+    """By degree j, then as 1, cos φ, sin φ, cos 2φ, … about the axis x[2].
+
+    That axis is not the targets' pole x[0], so a zonal target has modes of every other order.
+    """
+
+    @property
+    def band(self) -> float:
+        return _BAND
+
+    def count(self, bandwidth: float) -> int:
+        return math.ceil(math.sqrt(bandwidth**2 + 0.25) - 0.5) ** 2
+
+    def frequencies(self, count: int) -> Array:
+        return degree_frequencies(2, np.floor(np.sqrt(np.arange(count))))
+
+    def matrix(self, x: Array, count: int) -> Array:
+        degrees, (theta, phi) = _degrees(count), _angles(x).T
+        cosine, sine = np.cos(theta), np.sin(theta)
+        values = np.empty((degrees**2, len(x)))
+        for m in range(degrees):
+            (even, odd), rows = _slots(m, degrees), _legendre(m, degrees, cosine, sine)
+            values[odd] = rows * np.sin(m * phi)
+            values[even] = rows * np.cos(m * phi)
+        return values[:count].T
+
+    def synthesis(self, coefficients: Array) -> Function:
+        box = _double_fourier(coefficients)
+        return lambda x: _evaluate(box, _angles(x))
+
+    def adjoint(self, weights: Array, x: Array, count: int) -> Array:
+        degrees, angles = _degrees(count), _angles(x)
+        shifted = weights * np.exp(1j * (degrees // 2) * angles[:, 1])
+        box = nufft.to_modes(shifted, angles, (2 * degrees, degrees))
+        rings = fft.fft(fft.ifftshift(box, axes=0), axis=0, norm="forward")
+        theta = _full_turn(degrees)
+        cosine, sine = np.cos(theta), np.sin(theta)
+        sums = np.empty(degrees**2)
+        for m in range(degrees):
+            (even, odd), rows = _slots(m, degrees), _legendre(m, degrees, cosine, sine)
+            sums[odd] = rows @ rings[:, m].imag.copy()
+            sums[even] = rows @ rings[:, m].real.copy()
+        return sums[:count]
+
+    def gradient(self, coefficients: Array) -> Function:
+        box = _double_fourier(coefficients)
+        k, m = np.arange(-box.shape[1], box.shape[1])[:, None], np.arange(box.shape[1])
+
+        def at(x: Array) -> Array:
+            angles = _angles(x)
+            angles[:, 0] = np.clip(angles[:, 0], 1e-7, np.pi - 1e-7)  # sin θ divides below.
+            theta, phi = angles.T
+            south = _evaluate(1j * k * box, angles)
+            east = _evaluate(1j * m * box, angles) / np.sin(theta)
+            eastward = _points(np.full_like(phi, np.pi / 2), phi + np.pi / 2)
+            return np.asarray(
+                south[:, None] * _points(theta + np.pi / 2, phi) + east[:, None] * eastward
+            )
+
+        return at
+
+    def rule(self) -> Rule:
+        heights, weights = special.roots_legendre(_LATITUDES)
+        longitudes = 2 * _LATITUDES
+        theta = np.repeat(np.arccos(heights), longitudes)
+        points = _points(theta, np.tile(_full_turn(_LATITUDES), _LATITUDES))
+        return Rule(points, np.repeat(weights / (2 * longitudes), longitudes))
+
+    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+        degrees = _degrees(len(coefficients))
+        turn = cells_per_turn(degrees, 2, fine=fine)
+        theta = chebyshev_angles(turn // 2)
+        rings = _rings(coefficients, theta) * np.exp(1j * np.pi / turn * np.arange(degrees))
+        values = fft.ifft(rings, turn, norm="forward").real
+        return grid_measure(
+            values * (np.pi / 2 * np.sin(theta))[:, None],
+            lambda cube: _points(np.pi * cube[:, 0], 2 * np.pi * cube[:, 1]),
+        )
+
+    def absolute_means(self, count: int) -> Array:
+        return _absolute_means(max(32, 1 << (_degrees(count) - 1).bit_length()))[:count]
+
+    def draw_modes(self, modes: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
+        degree = np.sqrt(modes).astype(np.int64)
+        order = (modes - degree**2 + 1) // 2
+        phases, signs = draw_phases(len(modes), rng)
+        is_sine = (modes - degree**2) % 2 == 0
+        phi = points_with_phase(order[:, None].astype(np.int32), phases + np.pi / 2 * is_sine, rng)
+        signs[order == 0] = 1
+        middles, theta = chebyshev_angles(_BANDS), rng.random(len(modes))
+        cosine, sine = np.cos(middles), np.sin(middles)
+        starts = np.flatnonzero(np.diff(modes, prepend=-1))
+        for start, stop in zip(starts, np.append(starts[1:], len(modes)), strict=True):
+            factor = _legendre(int(order[start]), int(degree[start]) + 1, cosine, sine)[-1]
+            chances = np.append(0, np.cumsum(np.abs(factor) * sine))
+            bands = np.interp(theta[start:stop] * chances[-1], chances, np.arange(_BANDS + 1))
+            theta[start:stop] = bands * (np.pi / _BANDS)
+            signs[start:stop] *= np.sign(factor[np.minimum(bands.astype(int), _BANDS - 1)])
+        return _points(theta, phi[:, 0]), signs

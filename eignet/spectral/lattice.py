@@ -1,0 +1,59 @@
+"""Integer vectors k ≠ 0, one from each pair ±k, in order of length."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eignet.errors import InadmissibleError
+
+Modes = NDArray[np.int32]
+
+_MOST = 20_000_000
+
+
+def _in_order(vectors: Modes) -> Modes:
+    """Those whose first non-zero entry is positive, by length; ties keep their order."""
+    leading = vectors[np.arange(len(vectors)), (vectors != 0).argmax(axis=1)]
+    vectors = vectors[leading > 0]
+    squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64)
+    return np.asarray(vectors[np.argsort(squares, kind="stable")])
+
+
+@lru_cache(maxsize=64)
+def _ball(dim: int, radius_squared: int) -> Modes:
+    vectors = np.zeros((1, 0), dtype=np.int32)
+    room = np.array([radius_squared - 1])
+    for axis in range(dim):
+        reach = np.sqrt(room).astype(np.int64)
+        low = -reach if axis else np.zeros_like(reach)
+        counts = reach - low + 1
+        if counts.sum() * dim > 3 * _MOST:
+            raise InadmissibleError(f"T^{dim} has too many modes under that frequency to list")
+        entries = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts - low, counts)
+        vectors = np.column_stack([np.repeat(vectors, counts, axis=0), entries.astype(np.int32)])
+        room = np.repeat(room, counts) - entries**2
+    return _in_order(vectors)
+
+
+def modes_under(dim: int, bandwidth: float) -> Modes:
+    """All with |k| < bandwidth."""
+    return _ball(dim, int(np.ceil(bandwidth**2)))
+
+
+def first_modes(dim: int, count: int) -> Modes:
+    """The `count` shortest. A longer list begins with every shorter one."""
+    radius_squared = 2
+    while len(modes := _ball(dim, radius_squared)) < count:
+        radius_squared = 2 * radius_squared if dim <= 3 else radius_squared + 1
+    return modes[:count]
+
+
+@lru_cache(maxsize=8)
+def thinned_modes(dim: int, octaves: int, per_octave: int) -> Modes:
+    """A fixed random choice of about `per_octave` modes in each octave of length."""
+    rng = np.random.default_rng(0)
+    directions = rng.standard_normal((octaves * per_octave, dim))
+    radii = 2 ** rng.uniform(0, octaves, len(directions)) / np.linalg.norm(directions, axis=1)
+    vectors = np.vstack([np.eye(dim), np.rint(directions * radii[:, None])]).astype(np.int32)
+    return _in_order(np.unique(np.vstack([vectors, -vectors]), axis=0))

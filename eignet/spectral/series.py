@@ -1,0 +1,69 @@
+"""Finite expansions in an orthonormal system."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from eignet.arrays import Array, Function
+from eignet.spectral.filter import low_pass
+from eignet.spectral.measures import Measure
+
+if TYPE_CHECKING:
+    from eignet.spaces.base import Space
+    from eignet.spectral.basis import BasisSeries
+
+
+class Series(ABC):
+    """Σ_ℓ coefficients[ℓ] φ_ℓ, with real orthonormal φ_ℓ in order of frequency."""
+
+    space: Space
+    coefficients: Array
+
+    @property
+    @abstractmethod
+    def frequencies(self) -> Array:
+        """λ_ℓ for each coefficient."""
+
+    @abstractmethod
+    def having(self, coefficients: Array) -> Self:
+        """Another series in the same system."""
+
+    @abstractmethod
+    def __call__(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def gradient(self) -> Function: ...
+
+    @abstractmethod
+    def measure(self, *, fine: bool) -> Measure:
+        """The signed measure with this density: `fine` to draw from, coarse for its size."""
+
+    @abstractmethod
+    def explicit(self) -> BasisSeries:
+        """The same function in the space's explicit basis."""
+
+    @property
+    def energy(self) -> float:
+        """The square of the L² norm."""
+        return float(self.coefficients @ self.coefficients)
+
+    def times(self, factors: Array) -> Self:
+        return self.having(self.coefficients * factors)
+
+    def filtered(self, bandwidth: float) -> Self:
+        """σ_N of (2.14), for N = `bandwidth`."""
+        count = max(1, int(np.searchsorted(self.frequencies, bandwidth)))
+        kept = low_pass(self.frequencies[:count] / bandwidth)
+        return self.having(self.coefficients[:count] * kept)
+
+    def derivative(self, order: int) -> Function:
+        """Δ^k f for the order 2k, and its gradient for 2k + 1."""
+        even = self.times((-(self.frequencies**2)) ** (order // 2))
+        return even.gradient() if order % 2 else even
+
+    def bessel(self, order: float) -> Function:
+        """(I − Δ)^(order/2) f."""
+        return self.times((1 + self.frequencies**2) ** (order / 2))

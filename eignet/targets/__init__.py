@@ -1,0 +1,1 @@
+"""Functions to approximate, each with a stated smoothness."""

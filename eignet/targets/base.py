@@ -1,0 +1,149 @@
+"""The interface of targets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Protocol
+
+import numpy as np
+
+from eignet.arrays import Array, Function
+from eignet.errors import InadmissibleError
+from eignet.spaces.base import Space
+from eignet.spectral.series import Series
+
+Parity = Literal["even", "odd", "both"]
+"""Which degrees on a sphere a target has, or a kernel sees."""
+
+
+def has_parity(degrees: Array, parity: Parity) -> Array:
+    """1 for the degrees of that parity, 0 for the others."""
+    return np.asarray((parity == "both") | (degrees % 2 == (parity == "odd")), dtype=np.float64)
+
+
+class Target(ABC):
+    """A function on a space, with its expansion and its smoothness."""
+
+    space: Space
+
+    parity: Parity = "both"
+    """Known to have these degrees only."""
+
+    homogeneous = False
+    """Whether it is equally rough everywhere, which the sharper limits assume."""
+
+    probed_evenly = False
+    """Whether the space's probes cannot miss where its error is concentrated."""
+
+    @abstractmethod
+    def __call__(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def smoothness(self, p: float = 2) -> float:
+        """The γ with E_(p;N)(f) ~ N^−γ; NaN if it is not known."""
+
+    @property
+    @abstractmethod
+    def series(self) -> Series:
+        """Its expansion. Raises `InadmissibleError` where no transform is practical."""
+
+    @property
+    @abstractmethod
+    def max_bandwidth(self) -> float:
+        """Past this, the end of the `series` distorts the degree of approximation."""
+
+    @abstractmethod
+    def derivative(self, order: int) -> Function: ...
+
+    @abstractmethod
+    def bessel(self, order: float) -> Function: ...
+
+    @property
+    def expandable(self) -> bool:
+        """Whether it has a `series`."""
+        return True
+
+    @property
+    def tail(self) -> float:
+        """The squared norm of what the `series` leaves out."""
+        return 0.0
+
+    @property
+    def noise(self) -> float:
+        """Parts of the `series` with a smaller norm than this are rounding error."""
+        return 0.0
+
+    def check_order(self, order: float, *, bessel: bool) -> None:  # noqa: B027
+        """Raise `InadmissibleError` for an operator that exists, but that cannot be computed."""
+
+    def remarks(self, p: float) -> tuple[str, str]:
+        """Why its `smoothness` may be too high, and where that figure comes from."""
+        return "", ""
+
+    @cached_property
+    def _energies_from(self) -> Array:
+        return np.asarray(
+            np.append(np.cumsum(self.series.coefficients[::-1] ** 2)[::-1], 0) + self.tail
+        )
+
+    def energy_from(self, frequency: float) -> float:
+        """The squared norm of the part with this frequency or more, summed without cancelling."""
+        return float(self._energies_from[np.searchsorted(self.series.frequencies, frequency)])
+
+
+class Profile(Protocol):
+    """A quicker or more accurate way to evaluate a target than its series."""
+
+    def derivative(self, order: int) -> Function: ...
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltIn(Target):
+    """A target of L² norm 1 and smoothness `gamma` + `gain`/p, computed on first use."""
+
+    space: Space
+    make: Callable[[], tuple[Series, Profile]] = field(repr=False)
+    gamma: float
+    limit: float
+    parity: Parity = "both"
+    gain: float = 0.0
+    homogeneous: bool = False
+    probed_evenly: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.gamma > 0:
+            raise InadmissibleError(f"targets need γ > 0, not {self.gamma:g}")
+
+    @cached_property
+    def _made(self) -> tuple[Series, Profile]:
+        return self.make()
+
+    @cached_property
+    def _scale(self) -> float:
+        return float(1 / np.sqrt(self._made[0].energy))
+
+    @cached_property
+    def series(self) -> Series:
+        return self._made[0].having(self._made[0].coefficients * self._scale)
+
+    @property
+    def max_bandwidth(self) -> float:
+        return self.limit
+
+    def __call__(self, x: Array) -> Array:
+        return self.derivative(0)(np.asarray(x, dtype=np.float64))
+
+    @cached_property
+    def _values(self) -> Function:
+        return self._made[1].derivative(0)
+
+    def smoothness(self, p: float = 2) -> float:
+        return self.gamma + self.gain / p
+
+    def derivative(self, order: int) -> Function:
+        function = self._made[1].derivative(order) if order else self._values
+        return lambda x: self._scale * function(x)
+
+    def bessel(self, order: float) -> Function:
+        return self.series.bessel(order)

@@ -1,0 +1,138 @@
+"""A user's function as a target."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eignet.arrays import Array, Function
+from eignet.errors import InadmissibleError
+from eignet.spaces.base import Space
+from eignet.spectral.approximation import estimate_smoothness
+from eignet.spectral.basis import BasisSeries
+from eignet.targets.base import Target
+
+_CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
+
+
+def checked(function: Callable[[Array], Any], role: str) -> Function:
+    """The function, raising `ValueError` unless it gives one finite real number for each input."""
+
+    def call(x: Array) -> Array:
+        values = np.asarray(function(x.copy()))  # It may well write to its argument.
+        if values.shape != x.shape[:1]:
+            raise ValueError(
+                f"the {role} returns the shape {values.shape} for an input of shape {x.shape}; "
+                f"it must return ({len(x)},)"
+            )
+        if values.dtype.kind not in "fiub":
+            raise ValueError(f"the {role} returns {values.dtype} values; it must return real ones")
+        if not (finite := np.isfinite(values)).all():
+            first = finite.argmin()
+            where = np.array2string(x[first], precision=4, threshold=8, max_line_width=200)
+            raise ValueError(f"the {role} returns {values[first]} at {where}".replace("nan", "NaN"))
+        return values.astype(np.float64)
+
+    return lambda x: np.concatenate(
+        [call(part) for part in np.array_split(x, 1 + len(x) // _CHUNK)]
+    )
+
+
+class OwnTarget(Target):
+    """`function(x)`, with x of shape (n, coordinates), on any space.
+
+    `smoothness` declares its γ, for every norm. Otherwise γ is estimated where the space has a
+    practical transform, and unknown elsewhere. On a data-defined space the function is given the
+    data, or with `by_row` the row numbers.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        function: Callable[[Array], Any],
+        smoothness: float | None = None,
+        *,
+        by_row: bool = False,
+    ) -> None:
+        self.space = space
+        self.declared = smoothness
+        self._function = checked(function, "target")
+        self._by_row = by_row
+        self._estimates: dict[float, float] = {}
+
+    def __call__(self, x: Array) -> Array:
+        return self._function(x if self._by_row else self.space.coordinates(x))
+
+    @cached_property
+    def _analysis(self) -> tuple[BasisSeries, float]:
+        coefficients, energy = self.space.basis.analyze(self)
+        return BasisSeries(self.space, self.space.basis, coefficients), energy
+
+    @property
+    def series(self) -> BasisSeries:
+        return self._analysis[0]
+
+    @property
+    def expandable(self) -> bool:
+        try:
+            return self.max_bandwidth > 0
+        except InadmissibleError:
+            return False
+
+    @cached_property
+    def tail(self) -> float:
+        series, energy = self._analysis
+        left = energy - series.energy
+        return left if left > 1e-11 * energy else 0.0  # Less is the rounding of this difference.
+
+    @property
+    def noise(self) -> float:
+        return float(1e-11 * np.sqrt(self._analysis[1]))
+
+    @property
+    def max_bandwidth(self) -> float:
+        # The top of the band is spoilt by the aliases of what lies above it.
+        return self.space.basis.band * (1 if self.space.finite else 5 / 8)
+
+    def estimate(self, p: float) -> float:
+        """The estimated smoothness, or NaN."""
+        if p not in self._estimates:
+            self._estimates[p] = estimate_smoothness(self, p) if self.expandable else np.nan
+        return self._estimates[p]
+
+    def smoothness(self, p: float = 2) -> float:
+        return self.estimate(p) if self.declared is None else self.declared
+
+    def remarks(self, p: float) -> tuple[str, str]:
+        estimate, declared = self.estimate(p), self.declared
+        if declared is None:
+            if np.isnan(estimate):
+                return "the target's smoothness is neither declared nor estimable here", ""
+            doubt = "the target's smoothness is only an estimate" if estimate < np.inf else ""
+            return doubt, f"smoothness estimated as {estimate:.2f}"
+        if np.isnan(estimate):
+            return "", f"smoothness declared as {declared:g}; it cannot be estimated here"
+        note = f"smoothness declared as {declared:g}, estimated as {estimate:.2f}"
+        return ("the target is rougher than declared" if estimate < declared - 0.25 else ""), note
+
+    def check_order(self, order: float, *, bessel: bool) -> None:
+        if bessel or order > 1:
+            self._whole_series()
+
+    def derivative(self, order: int) -> Function:
+        if order <= 1:
+            return self.space.gradient(self) if order else self
+        return self._whole_series().derivative(order)
+
+    def bessel(self, order: float) -> Function:
+        return self._whole_series().bessel(order)
+
+    def _whole_series(self) -> BasisSeries:
+        """The series without its rounding noise, which a derivative would amplify."""
+        if not self.expandable or self.tail > 0:
+            raise InadmissibleError(
+                "for an own target, orders other than 0 and 1 need a series that converges "
+                "within the transform's band"
+            )
+        return self.series.times(1.0 * (np.abs(self.series.coefficients) > self.noise / 100))

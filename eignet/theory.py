@@ -1,0 +1,50 @@
+"""The rates that the paper proves, with its misprints corrected."""
+
+import math
+from dataclasses import dataclass, replace
+
+NAN = float("nan")
+
+
+@dataclass(frozen=True)
+class Rate:
+    """error ≲ M^−exponent (log M)^kappa. NaN stands for what is not known."""
+
+    theorem: str = ""
+    regime: str = ""
+    exponent: float = NAN
+    kappa: float = NAN
+    limit: float = NAN
+    """The slope that the construction really tends to."""
+    smoothness: float = NAN
+    kernel_type: float = NAN
+    boundary: float = NAN
+    """The smoothness at which the regime changes."""
+    caveat: str = ""
+    """Why a shortfall would not contradict the theorem, or why none applies."""
+    note: str = ""
+
+    def remarking(self, caveat: str = "", note: str = "") -> "Rate":
+        """With more said."""
+        caveats, notes = filter(None, (self.caveat, caveat)), filter(None, (self.note, note))
+        return replace(self, caveat="; ".join(caveats), note="; ".join(notes))
+
+
+def _side(gamma: float, boundary: float) -> str:
+    return "=" if math.isclose(gamma, boundary) else "<" if gamma < boundary else ">"
+
+
+def sampling_rate(q: int, beta: float, gamma: float, a: float = 0, growth: float = 0) -> Rate:
+    """Theorem 3.2 for an operator of order a ≥ 0, with a_* = 0 and A = `growth`."""
+    boundary = q / 2 + beta
+    side = _side(gamma, boundary)
+    exponent = 0.5 if gamma == math.inf else (gamma - a) / (2 * max(gamma, boundary) + 2 * growth)
+    kappa = exponent * (3 if side == "=" else 1)
+    return Rate("3.2", f"γ {side} q/2 + β", exponent, kappa, NAN, gamma, beta, boundary)
+
+
+def cubature_rate(q: int, beta: float, gamma: float, a: float = 0) -> Rate:
+    """Theorems 4.1 and 4.2, with γ where the paper prints r. The latter allows any M^δ too."""
+    side = _side(gamma, beta)
+    exponent = (min(gamma, beta) - a) / q
+    return Rate("4.1", f"γ {side} β", exponent, 1.5 if side == "=" else 0.5, NAN, gamma, beta, beta)
