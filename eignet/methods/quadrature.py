@@ -1,5 +1,6 @@
 """Networks from a randomly rotated product Gauss rule."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from eignet.methods.cubature import Cubature
 from eignet.spaces.base import Rule
 from eignet.spaces.sphere import random_rotation
 from eignet.spectral.series import Series
+from eignet.theory import Rate
 
 _CHUNK = 1 << 19
 
@@ -40,6 +42,17 @@ class Quadrature(Cubature):
 
     def neurons(self, steps: int) -> int:
         return int(2 * steps**self.q)
+
+    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate, r = super()._rate(beta, gamma, p, a), self.kernel.power
+        if r is None or p <= 2 or self.q == 1 or gamma <= r + 1:
+            return rate
+        # For x at a pole of the rule, the kink runs along a latitude, so that the nodes' errors
+        # add up to k^(−r−1) where elsewhere they cancel.
+        rate = replace(rate, limit=(r + 1 - a) / self.q) if p == np.inf else rate
+        return rate.remarking(
+            "at its poles a product rule gives only (r + 1 − a)/q; stratified attains the theorem"
+        )
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator

@@ -15,6 +15,9 @@ from eignet.spaces.sphere import lengths
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
 
+Face = tuple[int, int]
+"""The axis that is constant on it, and its value there."""
+
 _MOST_EVALUATIONS = 1 << 31
 _SLAB = 1 << 19
 
@@ -44,13 +47,14 @@ class Stratified(Cubature):
             (1 - np.cos(np.linspace(0, np.pi, degree + 1))) / 2 if degree else np.array([0.5])
         )
         self._gauss_points = degree + 3
-        self._latest: tuple[int, list[Array]] | None = None
-
-    def _nodes_a_side(self, steps: int) -> int:
-        return self._degree * steps + 1 if self._degree else steps
+        self._latest: tuple[int, dict[Face, Array]] | None = None
 
     def neurons(self, steps: int) -> int:
-        return int(2 * (self.q + 1) * (self._nodes_a_side(steps) ** self.q + steps**self.q))
+        cells = 2 * (self.q + 1) * steps**self.q
+        side = self._degree * steps
+        return int(
+            cells + ((side + 1) ** (self.q + 1) - (side - 1) ** (self.q + 1) if side else cells)
+        )
 
     def check_size(self, size: int) -> None:
         super().check_size(size)
@@ -81,43 +85,74 @@ class Stratified(Cubature):
             slabs.append(values.reshape(-1, len(first)))
         return np.asarray(gather @ np.hstack(slabs).T).reshape((gather.shape[0],) * self.q)
 
+    def _density_on(self, face: Face, on_sphere: Function) -> Function:
+        """D(z/|z|) |z|^(−r−q−1) / ω_q, against which G_r(x·z) is integrated over the face."""
+        q = self.q
+        area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
+
+        def density(z: Array) -> Array:
+            corners = np.insert(z, *face, axis=1)
+            radius = lengths(corners)
+            return np.asarray(
+                on_sphere(corners / radius[:, None]) * radius ** (-self._r - q - 1) / area
+            )
+
+        return density
+
+    def _subtract_interpolants(
+        self, fixed: Array, within: Array, masses: Array, steps: int
+    ) -> None:
+        """Take from the nodes' weights what each cell's random point, `within` it, adds to them."""
+        bases, stride = [self._lagrange(t) for t in within.T], max(self._degree, 1)
+        for node in itertools.product(range(len(self._nodes)), repeat=self.q):
+            share = reduce(np.multiply, (b[:, n] for b, n in zip(bases, node, strict=True)), masses)
+            where = tuple(slice(n, n + stride * steps, stride) for n in node)
+            fixed[where] -= share.reshape((steps,) * self.q)
+
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        q, steps, stride = self.q, self.steps(size), max(self._degree, 1)
-        on_sphere = self.kernel.density(polynomial)
-        area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
-        faces = list(itertools.product(range(q + 1), (1.0, -1.0)))
-
-        def density_on(axis: int, side: float) -> Function:
-            def density(z: Array) -> Array:
-                corner = np.insert(z, axis, side, axis=1)
-                radius = lengths(corner)
-                return np.asarray(
-                    on_sphere(corner / radius[:, None]) * radius ** (-self._r - q - 1) / area
-                )
-
-            return density
-
+        q, steps, on_sphere = self.q, self.steps(size), self.kernel.density(polynomial)
+        faces = list(itertools.product(reversed(range(q + 1)), (-1, 1)))
         if self._latest is None or self._latest[0] != steps:
-            self._latest = steps, [self._integrals(density_on(*face), steps) for face in faces]
+            densities = {face: self._density_on(face, on_sphere) for face in faces}
+            self._latest = steps, {face: self._integrals(densities[face], steps) for face in faces}
+        fixed = {face: integrals.copy() for face, integrals in self._latest[1].items()}
         starts = np.arange(float(steps))
-        along = np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1
-        nodes, cells = _grid(*[along] * q), _grid(*[starts] * q)
-        points, weights = np.empty((len(faces), len(nodes) + len(cells), q + 1)), []
-        for i, (face, integrals) in enumerate(zip(faces, self._latest[1], strict=True)):
+        along, cells = (
+            np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1,
+            _grid(*[starts] * q),
+        )
+        points, weights, filled = (
+            np.empty((self.neurons(steps), q + 1)),
+            np.empty(self.neurons(steps)),
+            0,
+        )
+        for face in faces:
             within = rng.random(cells.shape)
             drawn = (cells + within) * (2 / steps) - 1
-            masses = density_on(*face)(drawn) * (2 / steps) ** q
-            bases, fixed = [self._lagrange(t) for t in within.T], integrals.copy()
-            for node in itertools.product(range(len(self._nodes)), repeat=q):
-                share = reduce(
-                    np.multiply, (b[:, n] for b, n in zip(bases, node, strict=True)), masses
-                )
-                where = tuple(slice(n, n + stride * steps, stride) for n in node)
-                fixed[where] -= share.reshape((steps,) * q)
+            masses = self._density_on(face, on_sphere)(drawn) * (2 / steps) ** q
+            self._subtract_interpolants(fixed[face], within, masses, steps)
+            trimmed = face[0] if self._degree else 0
+            kept = _hand_over_edges(fixed, face, trimmed)
+            nodes = _grid(*[along[1:-1]] * trimmed, *[along] * (q - trimmed))
             corners = np.insert(np.vstack([nodes, drawn]), *face, axis=1)
-            radius = lengths(corners)
-            points[i] = corners / radius[:, None]
-            weights.append(np.append(fixed, masses) * radius**self._r)
-        return points.reshape(-1, q + 1), np.concatenate(weights)
+            radius, part = lengths(corners), slice(filled, filled + len(corners))
+            points[part], weights[part] = (
+                corners / radius[:, None],
+                np.append(kept, masses) * radius**self._r,
+            )
+            filled = part.stop
+        return points, weights
+
+
+def _hand_over_edges(fixed: dict[Face, Array], face: Face, count: int) -> Array:
+    """Move a face's weights on its edges to the faces of the first `count` axes, which share
+    those nodes. Returns the weights that it keeps."""
+    axis, side = face
+    own = fixed.pop(face)
+    for other, end in itertools.product(range(count), (-1, 1)):
+        edge = np.moveaxis(own, other, 0)[-(end > 0) :][:1]
+        np.moveaxis(fixed[other, end], axis - 1, 0)[-(side > 0)] += edge[0]
+        edge[:] = 0
+    return own[(slice(1, -1),) * count]

@@ -13,6 +13,7 @@ _LARGE = 1 << 21
 def _plan(kind: int, shape: tuple[int, ...], angles: Array) -> finufft.Plan:
     # Large boxes take the smaller oversampling, which saves most of the memory and time.
     eps, factor = (1e-9, 1.25) if math.prod(shape) > _LARGE else (1e-13, 2.0)
+    eps = max(eps, 1e-15 * max(shape))  # The rounding of the angles allows no better.
     plan = finufft.Plan(kind, shape, eps=eps, isign=1, nthreads=1, upsampfac=factor)
     plan.setpts(*np.ascontiguousarray(angles.T))
     return plan

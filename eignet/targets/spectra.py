@@ -23,7 +23,7 @@ class Extent(NamedTuple):
 
 
 ZONAL = Extent(65536, 8192)
-_TORI = {1: ZONAL, 2: Extent(1024, 256), 3: Extent(128, 64)}
+_TORI = {1: ZONAL, 2: Extent(1024, 256), 3: Extent(128, 32)}
 
 
 def extent(space: Space) -> Extent:

@@ -7,8 +7,8 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.tables.cells import _text, _workbook
 from sweeps.fitting.tables.numbers import decimal_marks, parse
+from sweeps.fitting.tables.readings import is_workbook, readings
 
 Lines = list[tuple[int, list[Any]]]
 
@@ -48,12 +48,10 @@ def _is_number(cell: Any) -> bool:
 
 
 def _from_table(path: Path) -> Array:
-    is_workbook = path.suffix.lower() == ".xlsx"
-    readings = _workbook(path, None) if is_workbook else _text(path)
-    bodies = {way: body for way, rows in readings.items() if (body := _body(list(rows)))}
+    bodies = {way: body for way, rows in readings(path).items() if (body := _body(list(rows)))}
     if not bodies:
         raise InputError("it has no rows of numbers")
-    if is_workbook and len(bodies) > 1:
+    if is_workbook(path) and len(bodies) > 1:
         raise InputError(f"the sheets {', '.join(bodies)} all hold numbers; keep one")
 
     def fitness(body: Lines) -> tuple[float, int]:
