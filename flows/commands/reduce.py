@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import Kappa, WindowText, parse_window
+from flows.commands.exponent_options import Kappa, WindowText, parse_window, without_dask
 
 
+@without_dask()
 def reduce(
     store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote.")],
     kappa: Kappa = None,

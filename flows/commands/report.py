@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from flows.commands.exponent_options import without_dask
 
+
+@without_dask()
 def report(
     store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote, or is writing.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Its folder.")],

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import Format, print_records
+from flows.commands.exponent_options import Format, print_records, without_dask
 
 
+@without_dask()
 def show(
     store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote, or is writing.")],
     format: Format = "table",

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from sweeps.fitting.curves import Curves
-from sweeps.fitting.shapes import Shapes, shapes
+from sweeps.fitting.shapes import Shapes, anchor_points, shapes
 
 CORRELATIONS = (0.0, 0.3, 0.6, 0.8, 0.95)
 """Candidates for the correlation of one seed's log errors at neighbouring sizes."""
@@ -23,6 +23,7 @@ class Evidence:
 
     shapes: Shapes
     u: Array
+    anchors: Indices
     heads: Array
     floors: Array
     weight: Array
@@ -102,13 +103,15 @@ def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
     x, y = curves.x, curves.y
     k = x.shape[1]
     u = (x - x[:, :1]) / (x[:, -1:] - x[:, :1])
-    family = shapes(k)
-    heads, floors = family.regressors(u)
+    anchors = anchor_points(u)
+    family = shapes(anchors.shape[1])
+    heads, floors = family.regressors(u, anchors)
     rho, seed_variance, seed_freedom = _seed_noise(curves)
     noise, freedom = seed_variance[:, None], seed_freedom[:, None]
     spread = np.ptp(y, axis=1, keepdims=True) ** 2 + ROUNDING
     sharpness = family.floors.sharpness[family.floor]
-    lateness = np.maximum(family.heads.knots[family.head] / (k - 1) - 1 / 3, 0)
+    knots = family.heads.knots[family.head]
+    lateness = np.maximum(knots / (anchors.shape[1] - 1) - 1 / 3, 0)
 
     fits = []
     for wiggles in (False, True):
@@ -126,6 +129,9 @@ def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
         score += np.log1p(spread * information / variance) + amplitude**2 / spread
         # A long, steep head looks like a floor, which is the likelier of the two.
         score += 40 * lateness * (amplitude > 0)
+        # And one that leaves next to no slope behind it is a floor by another name.
+        is_floor = (knots >= 2) & (amplitude > 7 * np.maximum(slope, 0)) & ~floorless[:, None]
+        score[is_floor] = np.inf
         # A floor stops a falling curve, and no more gently than by adding a constant.
         barred = floorless[:, None] | (slope <= 0) | (slope > 1.25 * sharpness)
         score[barred & (family.floor > 0)] = np.inf
@@ -134,4 +140,4 @@ def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
     log_weight, slope, amplitude, variance = (np.hstack(parts) for parts in zip(*fits, strict=True))
     weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))
     weight /= weight.sum(axis=1, keepdims=True)
-    return Evidence(family, u, heads, floors, weight, slope, amplitude, variance)
+    return Evidence(family, u, anchors, heads, floors, weight, slope, amplitude, variance)

@@ -29,7 +29,8 @@ class ExpectedCurves:
     @property
     def tolerance(self) -> Array:
         """How close to its limit a slope must be to have reached it."""
-        return np.maximum(0.1 * self.limit, 0.01)
+        tolerance: Array = np.maximum(0.1 * self.limit, 0.01)
+        return tolerance
 
     def onset(self) -> Array:
         """The least size from which every slope is near the limit; NaN if the curve ends first."""

@@ -1,7 +1,6 @@
 """The half-width of a slope's 95% interval, from the seeds and from the misfit of the line."""
 
 import numpy as np
-from scipy.special import fdtri, stdtrit
 
 from eignet.arrays import Array
 from sweeps.fitting.curves import Curves
@@ -27,6 +26,8 @@ def half_widths(curves: Curves, inside: Array, weights: Array) -> tuple[Array, A
     holds however a seed's errors are correlated across sizes. With one seed it is the ordinary
     least-squares interval, which assumes that they are independent.
     """
+    from scipy.special import fdtri, stdtrit  # Slow to import, and `show` seldom fits.
+
     points = inside.sum(axis=1)
     leverage = (weights**2).sum(axis=1)
     residual = _residual_squares(curves.y[..., None], inside, weights)

@@ -1,18 +1,22 @@
 """A results group, seen as a flat list of curves."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from storage.status import Status
 from sweeps.fitting.expected import ExpectedCurves
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def flatten(
@@ -100,8 +104,8 @@ class Layout:
 
     def is_plain_l2(self) -> NDArray[np.bool_]:
         """(curves,): whether the norm is the one that expected curves describe."""
-        plain = xr.Variable((), True)
+        plain = np.ones(len(self.errors), dtype=bool)
         for name, value in (("p", 2), ("a", 0)):
             if name in self.shape:
-                plain = plain & (self.results[name].variable == value)
-        return self.curves(plain)
+                plain &= self.curves(self.results[name].variable) == value
+        return plain

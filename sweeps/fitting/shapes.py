@@ -20,7 +20,7 @@ CORNER = 1e9
 
 HEAD_SHARPNESS = (CORNER, 12.0, 6.0)
 FLOOR_SHARPNESS = (CORNER, 24.0, 12.0, 6.0, 3.0, 1.5)
-MOST_KNOTS = 21
+MOST_ANCHORS = 21
 PRIOR = {"straight": 0.7, "head": 0.14, "floor": 0.13, "both": 0.03}
 
 
@@ -29,7 +29,7 @@ class Bends:
     """Bends of one kind. The first is no bend at all."""
 
     knots: Array
-    """Where each lies, counted in points from the first."""
+    """Where each lies, counted in anchors from the first."""
     sharpness: Array
 
 
@@ -43,15 +43,25 @@ class Shapes:
     floor: Indices
     log_prior: Array
 
-    def regressors(self, u: Array) -> tuple[Array, Array]:
+    def regressors(self, u: Array, anchors: Indices) -> tuple[Array, Array]:
         """Evaluate the heads and floors at u (c, k), giving (c, heads, k) and (c, floors, k)."""
-        return _ramp(self.heads, u, -1), u[:, None] - _ramp(self.floors, u, 1)
+        places = np.take_along_axis(u, anchors, axis=1)
+        return _ramp(self.heads, u, places, -1), u[:, None] - _ramp(self.floors, u, places, 1)
 
 
-def _ramp(bends: Bends, u: Array, direction: int) -> Array:
+def anchor_points(u: Array) -> Indices:
+    """The points at which a curve may bend or be cut: all, or some that are evenly spread in u."""
+    k = u.shape[1]
+    rank = np.arange(min(k, MOST_ANCHORS))
+    skipped = (u[:, None] < (rank / rank[-1])[:, None]).sum(axis=2) - rank
+    anchors: Indices = rank + np.minimum(np.maximum.accumulate(skipped, axis=1), k - len(rank))
+    return anchors
+
+
+def _ramp(bends: Bends, u: Array, places: Array, direction: int) -> Array:
     """A rounded max(0, ±(u − knot))."""
-    left = np.minimum(bends.knots.astype(int), u.shape[1] - 2)
-    knots = u[:, left] + (bends.knots - left) * (u[:, left + 1] - u[:, left])
+    left = np.minimum(bends.knots.astype(int), places.shape[1] - 2)
+    knots = places[:, left] + (bends.knots - left) * (places[:, left + 1] - places[:, left])
     sharpness = bends.sharpness[:, None]
     z = direction * sharpness * (u[:, None] - knots[..., None])
     ramp: Array = (np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))) / sharpness
@@ -61,11 +71,11 @@ def _ramp(bends: Bends, u: Array, direction: int) -> Array:
 
 @cache
 def shapes(k: int) -> Shapes:
-    """Every shape that k ≥ 4 points can tell from a line, with a point to spare."""
+    """Every shape that k ≥ 4 anchors can tell from a line, with a point to spare."""
     end = k - 1
-    fine = np.linspace(0, end, min(2 * k - 1, MOST_KNOTS))
+    fine = np.linspace(0, end, 2 * k - 1 if 2 * k - 1 <= MOST_ANCHORS else k)
     knots = dict.fromkeys(HEAD_SHARPNESS + FLOOR_SHARPNESS, fine[::2])
-    knots[CORNER] = np.union1d(fine, [1, end - 1])
+    knots[CORNER] = fine
     # A head must have died away by the end, or the slope after it is only extrapolated.
     heads = [
         (knot, sharpness)

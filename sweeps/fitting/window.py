@@ -13,8 +13,6 @@ FEWEST_SIZES = 3
 HEAD_PROBABILITY, FLOOR_PROBABILITY = 0.5, 0.7
 """How probable each must be for sizes to be left out. The largest sizes say most of the limit."""
 
-MOST_CUTS = 21
-
 
 @dataclass(frozen=True)
 class Windows:
@@ -32,7 +30,7 @@ class Windows:
 
 def _mask(start: Indices, stop: Indices, k: int) -> Array:
     points = np.arange(k)
-    return ((points >= start[:, None]) & (points <= stop[:, None])).astype(float)
+    return ((points >= start[..., None]) & (points <= stop[..., None])).astype(float)
 
 
 def whole(curves: Curves) -> Windows:
@@ -64,8 +62,8 @@ def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
     """The window with the least bias, under the likeliest shape, plus standard error."""
     count, k = evidence.u.shape
     rows = np.arange(count)
-    cuts = np.unique(np.rint([1, k - 2, *np.linspace(0, k - 1, min(k, MOST_CUTS))]).astype(int))
-    start, stop = (cuts[side] for side in np.nonzero(cuts - cuts[:, None] >= FEWEST_SIZES - 1))
+    ends = np.triu_indices(evidence.anchors.shape[1], FEWEST_SIZES - 1)
+    start, stop = (evidence.anchors[:, side] for side in ends)
     weights = slope_weights(evidence.u[:, None], _mask(start, stop, k))
 
     has_head = (evidence.weight @ (evidence.head > 0) > HEAD_PROBABILITY)[:, None]
@@ -87,4 +85,4 @@ def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
 
     allowed = ((start == 0) | has_head) & ((stop == k - 1) | has_floor)
     choice = np.argmin(np.where(allowed, cost, np.inf), axis=1)
-    return start[choice], stop[choice]
+    return start[rows, choice], stop[rows, choice]

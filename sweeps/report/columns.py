@@ -1,13 +1,17 @@
 """The table of one experiment's exponents as text, for the terminal, the page and LaTeX."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-
-import xarray as xr
+from typing import TYPE_CHECKING
 
 from sweeps.report import wording
 from sweeps.report.records import Row, split_axes
 from sweeps.report.wording import Record
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 LONE_SEED = "†"
 INCOMPLETE = "*"
@@ -35,7 +39,7 @@ COLUMNS: dict[str, Callable[[Record], str]] = {
     "with log": lambda fit: wording.number(fit["exponent_with_log"]) * bool(fit["theory_kappa"]),
     "window": wording.window,
     "seeds": lambda fit: str(fit["seeds"] or ""),
-    "verdict": wording.verdict,
+    "verdict": lambda fit: fit["verdict"],
 }
 
 
@@ -49,21 +53,14 @@ class Sheet:
     header: list[str]
     cells: list[list[str]]
     rows: list[Row]
-
-    @property
-    def footnotes(self) -> list[str]:
-        if "95% interval" not in self.header:
-            return []
-        column = self.header.index("95% interval")
-        return [
-            f"{mark} {text}"
-            for mark, text in FOOTNOTES.items()
-            if any(mark in line[column] for line in self.cells)
-        ]
+    footnotes: list[str]
 
 
 def sheet(name: str, about: list[str], members: list[Row], columns: Collection[str]) -> Sheet:
-    """Tabulate rows. What they share goes in the caption, and an empty column is dropped."""
+    """Tabulate rows. What they share goes in the caption, and an empty column is dropped.
+
+    The verdict, if it is among the `columns`, comes last.
+    """
     shared, varying = split_axes(members)
     table = [
         (wording.symbol(axis), [wording.label(row.coordinates[axis]) for row in members])
@@ -71,12 +68,21 @@ def sheet(name: str, about: list[str], members: list[Row], columns: Collection[s
     ]
     table += [(title, [COLUMNS[title](row.fit) for row in members]) for title in columns]
     table = [(title, cells) for title, cells in table if any(cells) or title == "exponent"]
+    intervals = "".join(_interval(row.fit) for row in members)
+    footnotes = [f"{mark} {text}" for mark, text in FOOTNOTES.items() if mark in intervals]
+    remedies = [wording.remedy(row.fit) for row in members]
+    for number, remedy in enumerate(dict.fromkeys(filter(None, remedies)), 1):
+        mark = str(number).translate(wording.RAISED)
+        footnotes.append(f"{mark} {remedy}")
+        for i in (i for i, own in enumerate(remedies) if own == remedy):
+            table[-1][1][i] += mark
     return Sheet(
         wording.label(name),
         "; ".join(filter(None, [*about, wording.describe(shared)])),
         [title for title, _ in table],
         [list(line) for line in zip(*(cells for _, cells in table), strict=True)],
         members,
+        footnotes,
     )
 
 

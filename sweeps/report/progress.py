@@ -1,13 +1,17 @@
 """How far each experiment has come, and why entries are missing."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from storage.status import Status
 from sweeps.report import wording
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 STATES = (Status.DONE, Status.PENDING, Status.UNRESOLVED, Status.FAILED, Status.INADMISSIBLE)
 MOST_REASONS = 8

@@ -1,15 +1,18 @@
 """The exponents of a store, one row a curve."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-
-import xarray as xr
+from typing import TYPE_CHECKING, Any
 
 from sweeps.fitting.layout import flatten
 from sweeps.fitting.variables import VARIABLES, plain
 from sweeps.report import wording
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class Row:
 
     @property
     def coordinates(self) -> dict[str, Any]:
-        return self.axes | self.derived
+        """The axes, with the derived coordinates before any norm and derivative order."""
+        leading = {name: v for name, v in self.axes.items() if name not in ("p", "a")}
+        return leading | self.derived | self.axes if self.derived else self.axes
 
     @property
     def record(self) -> dict[str, Any]:
@@ -48,7 +53,7 @@ class Row:
 
 def experiments(tree: xr.DataTree) -> Iterator[tuple[str, xr.Dataset, xr.Dataset]]:
     """The name, results and exponents of each fitted experiment, in the spec's order."""
-    fitted = tree.children.get("exponents", xr.DataTree()).children
+    fitted = tree.children["exponents"].children if "exponents" in tree.children else {}
     for name in tree.attrs["experiments"]:
         if name in fitted:
             yield name, tree.children[name].to_dataset(), fitted[name].to_dataset()

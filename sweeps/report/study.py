@@ -13,7 +13,7 @@ from eignet.arrays import Array
 from sweeps.fitting.layout import Layout
 from sweeps.report.records import Row, experiments, rows
 
-METHOD_KEYS = ("method", "dyadic", "dictionary")
+METHOD_KEYS = ("method", "dyadic", "dictionary", "centers")
 """Experiments whose definitions agree but for these approximate the same target."""
 
 T = TypeVar("T")

@@ -1,6 +1,9 @@
 """Exponents and progress for the terminal."""
 
-import xarray as xr
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -10,6 +13,9 @@ from sweeps.report import wording
 from sweeps.report.columns import Sheet, about, sheet
 from sweeps.report.progress import STATES, counts, problems
 from sweeps.report.records import experiments, rows
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconclusive": "yellow"}
 
@@ -31,7 +37,7 @@ def render(text: Sheet) -> RenderableType:
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
     for line in text.cells:
-        table.add_row(*(Text(cell, STYLES.get(cell.partition(":")[0], "")) for cell in line))
+        table.add_row(*(Text(cell, STYLES.get(cell.rstrip("¹²³⁴"), "")) for cell in line))
     heading = Text.assemble((text.name, "bold"), f"  {text.caption}")
     return Group(heading, table, *(Text(note, "dim") for note in text.footnotes), Text())
 
@@ -52,5 +58,5 @@ def progress_table(tree: xr.DataTree) -> RenderableType:
                 (f" (first at {problem.example})" * bool(problem.example), "dim"),
             )
         )
-    table = render(Sheet("Progress", "in entries: a cell in one norm", header, cells, []))
+    table = render(Sheet("Progress", "in entries: a cell in one norm", header, cells, [], []))
     return Group(table, *lines, *[Text()] * bool(lines))

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from sweeps.fitting.verdict import NO_THEORY
+
 Record = Mapping[str, Any]
 
 SYMBOLS = {"gamma": "γ", "beta": "β", "input_dim": "Q"}
@@ -59,11 +61,11 @@ def window(fit: Record) -> str:
     return "" if None in ends else "–".join(map(size, ends))
 
 
-def verdict(fit: Record) -> str:
-    """The verdict and, if it is inconclusive, what would help."""
-    if fit["verdict"] != "inconclusive":
-        return str(fit["verdict"])
-    return f"inconclusive: {label(fit['advice']) or 'no theory'}"
+def remedy(fit: Record) -> str:
+    """What an inconclusive curve lacks; nothing for the others."""
+    if fit.get("verdict") != "inconclusive":
+        return ""
+    return f"{label(fit['advice'])} would help" if fit["advice"] else NO_THEORY
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

@@ -64,6 +64,13 @@ def test_a_floor_of_rounding_noise_is_left_out():
     assert fit_exponent(M, errors).exponent == pytest.approx(8)
 
 
+def test_a_floor_is_found_among_many_evenly_spaced_sizes():
+    sizes = np.arange(1.0, 5001)
+    fit = fit_exponent(sizes, noisy(1 / np.minimum(sizes, 200), seeds=1))
+    assert fit.exponent == pytest.approx(1, abs=0.03)
+    assert fit.window_to < 250
+
+
 def test_a_given_window_overrides_the_search():
     fit = fit_exponent(M, np.minimum(M, 2**14) ** -0.5, window=(2**14, np.inf))
     assert (fit.exponent, fit.window_from, fit.window_reason) == (0, 2**14, "the given window")

@@ -1,23 +1,17 @@
 """Find named columns in a CSV, TSV or xlsx file, wherever its header stands."""
 
-import csv
-import io
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 from sweeps.errors import InputError
+from sweeps.fitting.tables.readings import Rows, is_workbook, readings, tidy
 
-DELIMITERS = ",;\t| "
-MOST_BYTES = 200_000_000
 HEADER_WITHIN = 100
 """Rows, not counting empty ones."""
 TOTALS = {f(word) for word in ("total", "totals", "sum") for f in (str, str.title, str.upper)}
-
-Rows = Iterator[tuple[int, list[Any]]]
 
 
 class Columns(NamedTuple):
@@ -31,82 +25,29 @@ class Columns(NamedTuple):
 
 def read_columns(path: Path, names: Sequence[str], sheet: str | None = None) -> Columns:
     """The header is the first row that holds every name; that also settles the delimiter."""
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"it is over the limit of {MOST_BYTES // 10**6} MB")
-        is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-        readings = _workbook(path, sheet) if is_workbook else _text(path)
-        found, nearest = {}, []
-        for way, rows in readings.items():
-            for _, (_, row) in zip(range(HEADER_WITHIN), rows, strict=False):
-                nearest.append(row)
-                if all(_key(name) in map(_key, row) for name in names):
-                    found[way] = row
-                    break
-            if found and not is_workbook:
+    ways, is_text = readings(path, sheet), not is_workbook(path)
+    found, seen = {}, []
+    for way, rows in ways.items():
+        for _, row in islice(rows, HEADER_WITHIN):
+            seen.append(row)
+            if all(_key(name) in map(_key, row) for name in names):
+                found[way] = row
                 break
-        if not found:
-            raise InputError(_no_header(names, nearest))
-        if len(found) > 1:
-            raise InputError(f"the sheets {', '.join(found)} all have these columns; give --sheet")
-        ((way, header),) = found.items()
-        return Columns(*_body(readings[way], header, names), not is_workbook and way == ",")
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
-    except csv.Error as error:
-        raise InputError(f"cannot be read as a table: {error}") from error
-
-
-def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
-
-
-def _filled(rows: Rows) -> Rows:
-    for line, row in rows:
-        cells = ["" if c is None else _tidy(c) if isinstance(c, str) else c for c in row]
-        while cells and cells[-1] == "":
-            cells.pop()
-        if cells:
-            yield line, cells
-
-
-def _text(path: Path) -> dict[str, Rows]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError("it is not UTF-8 text; save it as CSV UTF-8 or as .xlsx") from error
-    # NumPy and gnuplot write the header as a comment, whose sign is no column.
-    text = re.sub(r"(?m)^# +(?=[^\s,;|])", "#", text)
-
-    def rows(delimiter: str) -> Rows:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for row in reader:
-            yield reader.line_num, row
-
-    return {delimiter: _filled(rows(delimiter)) for delimiter in DELIMITERS}
-
-
-def _workbook(path: Path, sheet: str | None) -> dict[str, Rows]:
-    try:
-        from openpyxl import load_workbook
-    except ImportError as error:
-        raise InputError("reading a workbook needs the extra `xlsx` (openpyxl)") from error
-    try:
-        book = load_workbook(path, data_only=True)
-    except (BadZipFile, KeyError) as error:
-        raise InputError("it is not an xlsx workbook; save it as .xlsx or as CSV") from error
-    if sheet is not None and sheet not in book.sheetnames:
-        raise InputError(f"it has no sheet {sheet!r}, only {', '.join(book.sheetnames)}")
-    return {
-        page.title: _filled(enumerate(page.iter_rows(values_only=True), 1))
-        for page in book.worksheets
-        if sheet in (None, page.title)
-    }
+        if found and is_text:
+            break
+    if not found:
+        raise InputError(_no_header(names, seen))
+    if len(found) > 1:
+        raise InputError(f"the sheets {', '.join(found)} all have these columns; give --sheet")
+    ((way, header),) = found.items()
+    # Beside a sheet's table there may be notes. In text, a cell too many shifts the others.
+    rows = ways[way] if is_text else ((n, row[: len(header)]) for n, row in ways[way])
+    return Columns(*_body(rows, header, names), is_text and way == ",")
 
 
 def _key(name: Any) -> str:
     """Headers match whatever their case and spacing, and behind a comment sign."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "", _tidy(str(name))).lstrip("#").casefold()
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", tidy(str(name))).lstrip("#").casefold()
 
 
 def _no_header(names: Sequence[str], rows: list[list[Any]]) -> str:
@@ -119,7 +60,7 @@ def _no_header(names: Sequence[str], rows: list[list[Any]]) -> str:
 
 
 def _place(name: str, header: list[Any]) -> int:
-    exact = [i for i, title in enumerate(header) if title == _tidy(name)]
+    exact = [i for i, title in enumerate(header) if title == tidy(name)]
     places = exact or [i for i, title in enumerate(header) if _key(title) == _key(name)]
     if len(places) > 1:
         numbers = " and ".join(str(i + 1) for i in places)
@@ -136,7 +77,7 @@ def _body(rows: Rows, header: list[Any], names: Sequence[str]) -> tuple[list[int
     totals: list[int] = []
     for line, row in rows:
         is_comment = len(row) != len(header) and str(row[0]).startswith("#")
-        if row == header or is_comment:
+        if row == header or is_comment or set(row) == {""}:
             continue
         if len(row) > len(header):
             raise InputError(

@@ -30,6 +30,7 @@ STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
+    "font.family": "DejaVu Serif",  # Ships with matplotlib, and embeds faster than its default.
     "legend.borderaxespad": 0.2,
     "legend.edgecolor": "none",
     "legend.framealpha": 0.7,
