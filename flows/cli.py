@@ -17,6 +17,7 @@ from sweeps.errors import AlarmError, ClusterError, InputError
 
 COMMANDS = (
     "init",
+    "plan",
     "run",
     "show",
     "report",

@@ -1,6 +1,7 @@
 from .errors import InputError as InputError
 from .export import export_network as export_network
 from .fitting.fit import fit_exponent as fit_exponent
+from .planning.plan import plan_sweep as plan_sweep
 from .reduction import fitted_tree as fitted_tree
 from .reduction import reduce_store as reduce_store
 from .spec.loading import load_spec as load_spec

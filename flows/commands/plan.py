@@ -1,0 +1,57 @@
+"""`eignet plan`."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from flows.commands.run_options import SpecFile, StoreOption, Workers
+
+
+def plan(
+    spec: SpecFile,
+    store: StoreOption = None,
+    workers: Workers = None,
+    pilot: Annotated[
+        float, typer.Option(min=0, help="Seconds to spend on timing cells; 0 only counts them.")
+    ] = 30,
+) -> None:
+    """Count the cells done and to do, and estimate the time and memory of a run."""
+    from sweeps import load_spec
+
+    loaded = load_spec(spec)
+
+    from dask.system import CPU_COUNT
+    from dask.utils import format_bytes, format_time
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from sweeps import plan_sweep
+
+    workers = workers or loaded.cluster.workers or CPU_COUNT
+    plans = plan_sweep(loaded, store, pilot=pilot, threads=min(workers, CPU_COUNT, 4))
+    headers = ("done", "to do", "inadmissible", "time", "memory")
+    table = Table("experiment", *(Column(h, justify="right") for h in headers), box=box.SIMPLE_HEAD)
+    for row in plans:
+        known = row.to_do and not math.isnan(row.cost.seconds)
+        cost = (
+            (format_time(row.cost.seconds / workers), format_bytes(int(row.cost.memory)))
+            if known
+            else ("", "")
+        )
+        table.add_row(
+            row.experiment, *(f"{n:,}" for n in (row.done, row.to_do, row.inadmissible)), *cost
+        )
+    Console().print(table)
+    for row in plans:
+        if row.changes:
+            print(f"{row.experiment} needs --recompute: {' and '.join(row.changes)}")
+        if row.cost.caveat:
+            print(f"{row.experiment}: {row.cost.caveat}")
+    seconds = sum(row.cost.seconds for row in plans) / workers
+    total = f"{sum(row.to_do for row in plans):,} cells to do"
+    if seconds > 0:
+        memory = format_bytes(int(max(row.cost.memory for row in plans)))
+        total += f": about {format_time(seconds)} on {workers} workers after start-up, each using up to {memory}"
+    print(f"{total}.")
