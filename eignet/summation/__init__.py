@@ -4,6 +4,14 @@ from eignet.summation.activations import Sides
 from eignet.summation.compiling import compiled
 from eignet.summation.periodic import PeriodicTable, periodic_sum
 from eignet.summation.powers import PowerSum
-from eignet.summation.zonal import ZonalTable
+from eignet.summation.zonal import ZonalSum, ZonalTable
 
-__all__ = ["PeriodicTable", "PowerSum", "Sides", "ZonalTable", "compiled", "periodic_sum"]
+__all__ = [
+    "PeriodicTable",
+    "PowerSum",
+    "Sides",
+    "ZonalSum",
+    "ZonalTable",
+    "compiled",
+    "periodic_sum",
+]

@@ -9,7 +9,7 @@ from eignet.arrays import Array
 from eignet.summation.activations import Sides, power_of
 from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.tiles import product, sum_pairs
-from eignet.summation.tree import MomentTree, tree_pays
+from eignet.summation.trees.moment_tree import MomentTree, tree_pays
 
 
 class PowerSum:

@@ -1,6 +1,6 @@
 """Zonal kernels from a table that is finest where they are roughest, at zero distance."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,11 @@ from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.lanes import Lanes, from_bits, to_bits, where
 from eignet.summation.pieces import Profile, evaluate, interpolate
 from eignet.summation.tiles import Activation, product, squared_difference, sum_pairs
+from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 
+_TREE_POINTS = 64
+# In its trial, a tree may differ from the sum by pairs by this share of each.
+_OF_VALUES, _OF_WEIGHTS = 1e-9, 1e-11
 # The kernels work with the squared chord, 2u, which runs up to 4.
 _OCTAVES = 45
 _SMALLEST = 4 * 2.0**-_OCTAVES
@@ -32,25 +36,57 @@ class ZonalTable:
             raise ValueError(f"the resolution must be a power of two, not {resolution}")
         starts = np.outer(np.exp2(np.arange(_OCTAVES)), 1 + np.arange(resolution) / resolution)
         knots = np.r_[0, _SMALLEST * starts.ravel(), 4]
-        self._pieces = interpolate(profile, knots / 2, np.diff(knots))
-        self._activation = _look_up(52 - bits)
+        self.pieces = interpolate(profile, knots / 2, np.diff(knots))
+        self.activation = _look_up(52 - bits)
 
     def __call__(self, u: ArrayLike) -> Array:
         """Evaluate the table, taking values outside [0, 2] to the nearer end."""
         u = np.asarray(u)
         column = matrix(matrix(u.reshape(-1, 1), "u").clip(0, 2), "u")
         two, one = matrix([[2.0]], "centers"), matrix([[1.0]], "weights")
-        return sum_pairs(product, self._activation, self._pieces, two, one, column).reshape(u.shape)
+        return sum_pairs(product, self.activation, self.pieces, two, one, column).reshape(u.shape)
 
     def sum(self, centers: ArrayLike, weights: ArrayLike, x: ArrayLike) -> Array:
-        """Return Σ_j w_j table(1 − x·y_j) for unit centres (M, d) and unit points (n, d).
+        """Return `ZonalSum(self, centers, weights)(x)`."""
+        return ZonalSum(self, centers, weights)(x)
 
-        Weights (M,) give (n,), and weights (M, k) give (n, k).
-        """
-        y = matrix(centers, "centers")
-        w, points = weight_columns(weights, len(y)), matrix(x, "x", columns=y.shape[1])
-        sums = sum_pairs(squared_difference, self._activation, self._pieces, y, w, points)
-        return sums if np.ndim(weights) == 2 else sums[:, 0]
+
+class ZonalSum:
+    """The function x ↦ Σ_j w_j table(1 − x·y_j) of unit centres y (M, d) and w (M,) or (M, k).
+
+    On S¹ and S², many centres are summed by a tree, if a trial shows it to be accurate for these
+    weights. Large arrays are not copied, so leave them unchanged.
+    """
+
+    def __init__(self, table: ZonalTable, centers: ArrayLike, weights: ArrayLike) -> None:
+        self._table = table
+        self._centers = matrix(centers, "centers")
+        self._weights = weight_columns(weights, len(self._centers))
+        self._scalar = np.ndim(weights) == 1
+
+    def __call__(self, x: ArrayLike) -> Array:
+        """Return the sums (n,) or (n, k) at the unit points (n, d)."""
+        points = matrix(x, "x", columns=self._centers.shape[1])
+        tree = self._tree if len(points) >= _TREE_POINTS else None
+        sums = tree(points) if tree else self._by_pairs(points)
+        return sums[:, 0] if self._scalar else sums
+
+    def _by_pairs(self, x: Array) -> Array:
+        table, y, w = self._table, self._centers, self._weights
+        return sum_pairs(squared_difference, table.activation, table.pieces, y, w, x)
+
+    @cached_property
+    def _tree(self) -> ProxyTree | None:
+        table, y, w = self._table, self._centers, self._weights
+        if not (counts := node_counts(table, len(y), y.shape[1])):
+            return None
+        tree = ProxyTree(y, w, counts, table.activation, table.pieces)
+        # Weights can cancel so heavily that even a small share of Σ|w| would swamp the sum.
+        trials = np.random.default_rng(0).normal(size=(8, y.shape[1]))
+        x = matrix(trials / np.linalg.norm(trials, axis=1, keepdims=True), "x")
+        exact = self._by_pairs(x)
+        allowed = min(_OF_VALUES * np.abs(exact).max(), _OF_WEIGHTS * np.abs(w).sum(axis=0).max())
+        return tree if np.abs(tree(x) - exact).max() <= allowed else None
 
 
 @cache

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from eignet.summation import PowerSum, cells, powers
+from eignet.summation import PowerSum, powers
+from eignet.summation.trees import cells
 
 # A thousandth of what the docs promise, as a share of Σ|w φ| or of Σ|w| if that is more.
 TOLERANCE = 1e-13

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from eignet.summation import PeriodicTable, ZonalTable, periodic_sum
+from eignet.summation import PeriodicTable, ZonalSum, ZonalTable, periodic_sum
 
 
 def matern(u):
     return np.exp(-np.sqrt(u + 1e-9))
+
+
+TABLE = ZonalTable(matern)
 
 
 def rectified(t):
@@ -43,8 +46,8 @@ def test_zonal_sums_with_equal_close_and_opposite_points(d, shape, n):
     centers, weights = unit(rng.normal(size=(shape[0], d))), rng.normal(size=shape).astype("f4")
     x = unit(centers[0] + 10 ** rng.uniform(-9, 2, (n, 1)) * rng.normal(size=(n, d)))
     x[0], x[-1] = -centers[0], centers[-1]
-    plain = matern(((x[:, None] - centers) ** 2).sum(axis=2) / 2) @ weights
-    sums = ZonalTable(matern).sum(np.asfortranarray(centers), weights, x[::-1])[::-1]
+    plain = plain_zonal(matern, centers, weights, x)
+    sums = ZonalSum(TABLE, np.asfortranarray(centers), weights)(x[::-1])[::-1]
     assert sums.shape == plain.shape
     assert np.all(np.abs(sums - plain) < 1e-13 * np.abs(weights).sum(axis=0))
 
@@ -78,3 +81,43 @@ def test_bad_tables_are_refused():
         PeriodicTable(lambda t: np.where(t > 3, np.nan, t))
     with pytest.raises(ValueError, match=r"shifts must have the shape \(2, 1\)"):
         periodic_sum([PeriodicTable(np.cos)], np.eye(2), np.eye(2), [1, 1], np.eye(2))
+
+
+def plain_zonal(profile, centers, weights, x):
+    return profile(((x[:, None].astype(float) - centers) ** 2).sum(axis=2) / 2) @ weights
+
+
+@pytest.mark.parametrize(("d", "count"), [(2, 601), (2, 40001), (3, 12001), (3, 110001)])
+@pytest.mark.parametrize("layout", ["uniform", "corner", "lattice", "float32"])
+def test_zonal_trees(d, count, layout):
+    rng = np.random.default_rng(4)
+    centers = {
+        "corner": 1 + 0.01 * rng.normal(size=(count, d)),
+        "lattice": rng.permuted(np.c_[rng.integers(-8, 9, (count, d - 1)), [-8] * count], axis=1),
+    }.get(layout, rng.normal(size=(count, d)))
+    centers = unit(centers).astype("f4" if layout == "float32" else "f8")
+    weights = rng.normal(size=(count, d)) + (layout == "corner")
+    x = np.r_[centers[:5], -centers[:5], unit(rng.normal(size=(91, d)))]
+    function = ZonalSum(TABLE, centers, weights)
+    difference = function(x)[::4] - plain_zonal(matern, centers, weights, x[::4])
+    assert np.abs(difference).max() < 2e-11 * np.abs(weights).sum(axis=0).max()
+    assert function._tree is not None or layout == "float32"
+
+
+def test_no_zonal_tree_for_a_kink_away_from_the_centre():
+    rng = np.random.default_rng(5)
+    centers, weights = unit(rng.normal(size=(20000, 3))), rng.normal(size=20000)
+    kinked = ZonalTable(lambda u: np.abs(1 - u) ** 3)
+    plain = plain_zonal(lambda u: np.abs(1 - u) ** 3, centers, weights, centers[:70])
+    assert ZonalSum(kinked, centers, weights)(centers[:70]) == pytest.approx(plain, abs=1e-11)
+
+
+def test_zonal_sums_stay_accurate_when_the_weights_cancel():
+    # The kernel passes about a billionth of this frequency, so Σ|w| dwarfs the sums.
+    angles = 2 * np.pi * np.arange(4096) / 4096
+    centers, weights = np.c_[np.cos(angles), np.sin(angles)], np.cos(61 * angles)
+    table = ZonalTable(lambda u: (2 * u) ** 2.5)
+    plain = plain_zonal(lambda u: (2 * u) ** 2.5, centers, weights, centers[::64])
+    assert np.abs(plain).max() < 1e-8 * np.abs(weights).sum()
+    sums = ZonalSum(table, centers, weights)(centers[::64])
+    assert np.abs(sums - plain).max() < 1e-5 * np.abs(plain).max()

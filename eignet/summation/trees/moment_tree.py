@@ -11,10 +11,12 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power
-from eignet.summation.cells import Cells, send_for, sort_into_cells
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.lanes import WIDTH, aligned, first_lanes, full, load, magnitude, splat, store
-from eignet.summation.moments import (
+from eignet.summation.shuffles import append
+from eignet.summation.tiles import Activation, product, tile_adder
+from eignet.summation.trees.cells import Cells, send_for, sort_into_cells
+from eignet.summation.trees.moments import (
     Series,
     box_moments,
     fill_monomials,
@@ -22,8 +24,6 @@ from eignet.summation.moments import (
     series_of,
     sum_series,
 )
-from eignet.summation.shuffles import append
-from eignet.summation.tiles import Activation, product, tile_adder
 
 # By dimension, the numbers of centres and of points from which the tree was measured to win.
 _WHOLE_FROM = {
@@ -62,7 +62,7 @@ class MomentTree:
         box_bytes = 8 * weights.shape[1] * self._series.sets * len(self._series.factors)
         leaves = min(count / _LEAF_CENTERS, _MOMENT_BYTES / (2 * box_bytes))
         depth = int(np.log2(max(leaves / d, 1)))
-        self._cells = sort_into_cells(centers, weights, depth)
+        self._cells = sort_into_cells(centers, weights, depth, folded=True)
         self._moments = box_moments(power, self._cells, self._series)
 
     def __call__(self, x: Array) -> Array:

@@ -3,7 +3,8 @@
 A centre y belongs to the face of its largest coordinate, its *lead*, and there has the position
 z = (the other q coordinates) / lead in [−1, 1]^q. Each face is halved `depth` times, across each
 axis in turn. Its boxes are numbered as a heap: 1 is the face, and box b has the halves 2b, 2b + 1.
-Opposite centres share a box, which doubles the density.
+Opposite centres share a box if the cube is *folded*, which doubles the density. Otherwise the faces
+with a negative lead follow those with a positive one.
 """
 
 from functools import lru_cache
@@ -17,11 +18,14 @@ from eignet.summation.compiling import inlined, kernel
 from eignet.summation.lanes import (
     ROUNDER,
     WIDTH,
+    Lanes,
     aligned,
+    first_lanes,
     full,
     load,
     magnitude,
     prefetch,
+    splat,
     store,
     to_bits,
     where,
@@ -51,12 +55,12 @@ class Cells(NamedTuple):
     """Where each smallest box starts in `order`, and at last its length."""
 
 
-def sort_into_cells(centers: Array, weights: Array, depth: int) -> Cells:
+def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool) -> Cells:
     """Sort in linear time."""
     count, d = centers.shape
-    middles, radii, key_bits = _boxes(d - 1, depth)
+    middles, radii, key_bits = boxes(d - 1, depth)
     places = np.empty(count, np.uint32)
-    starts = np.zeros((d << depth) + 2, np.int64)
+    starts = np.zeros(((d if folded else 2 * d) << depth) + 2, np.int64)
     _find_places(centers, depth, key_bits, aligned(d, WIDTH), places, starts)
     order = np.arange(count, dtype=np.uint32)
     scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
@@ -77,8 +81,30 @@ def send_for(cells: Cells, start: int, stop: int) -> None:
         prefetch(cells.weights, j, 0)
 
 
+@inlined
+def lay_out_positions(cells: Cells, leaf: int, start: int, tile: Array) -> tuple[Lanes, Lanes]:
+    """Lay a leaf's centres, from a place in the order on, across the lanes.
+
+    The first q rows take the positions in the leaf, scaled to [−1, 1], and the rows from d on
+    the weights. Returns the leads, and the lanes that hold a centre other than the origin.
+    """
+    d, depth = cells.centers.shape[1], len(cells.radii) - 1
+    face, box = (leaf >> depth) % d, (1 << depth) + (leaf & (1 << depth) - 1)
+    count = min(WIDTH, cells.starts[leaf + 1] - start)
+    send_for(cells, start + WIDTH, start + WIDTH + count)
+    transpose(cells.centers, cells.order, start, count, tile, 0)
+    transpose(cells.weights, cells.order, start, count, tile, d)
+    lead = load(tile, face, 0)
+    used = first_lanes(count) & (magnitude(lead) > 0.0)
+    for c in range(d - 1):
+        moved = load(tile, c + (c >= face), 0) / lead - splat(cells.middles, box, c)
+        store(tile, c, 0, where(used, moved * (1 / cells.radii[depth, c]), 0.0))
+    return lead, used
+
+
 @lru_cache(maxsize=32)
-def _boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
+def boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
+    """Return the middles and radii of a face's boxes, and the table that numbers them."""
     radii = 0.5 ** ((np.arange(depth + 1)[:, None] + q - 1 - np.arange(q)) // q)
     middles = np.zeros((2 << depth, q))
     # For each axis, a table from equal slices of [−1, 1] to their bits in a box's number.
@@ -100,6 +126,7 @@ def _find_places(
     y: Array, depth: int, key_bits: Array, tile: Array, places: NDArray[np.uint32], starts: Indices
 ) -> None:
     d, slices = y.shape[1], key_bits.shape[1]
+    opposite = float(len(starts) - 2 - (d << depth))
     for start in range(0, len(y), WIDTH):
         count = min(WIDTH, len(y) - start)
         transpose(y, None, start, count, tile, 0)
@@ -107,7 +134,7 @@ def _find_places(
         for c in range(1, d):
             larger = magnitude(load(tile, c, 0)) > magnitude(lead)
             face, lead = where(larger, float(c), face), where(larger, load(tile, c, 0), lead)
-        key = face * (1 << depth)
+        key = face * (1 << depth) + where(lead < 0.0, opposite, 0.0)
         for c in range(d - 1):
             other = where(face > c, load(tile, c, 0), load(tile, c + 1, 0))
             position = (other / lead + 1.0) * (slices / 2)

@@ -23,22 +23,20 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power, binomials
-from eignet.summation.cells import Cells, send_for
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.lanes import (
     WIDTH,
     Lanes,
     aligned,
-    first_lanes,
     full,
     load,
-    magnitude,
     splat,
     store,
     total,
     where,
 )
-from eignet.summation.tiles import Activation, transpose
+from eignet.summation.tiles import Activation
+from eignet.summation.trees.cells import Cells, lay_out_positions
 
 
 class Series(NamedTuple):
@@ -156,26 +154,14 @@ def _leaf_moments(activation: Activation) -> Callable[..., None]:
         table: Array, cells: Cells, series: Series,
         tile: Array, monomials: Array, moments: Array,
     ) -> None:  # fmt: skip
-        """A tile holds centres: d coordinates, which become q positions, and k weights."""
-        y, w = cells.centers, cells.weights
-        d, k, q = y.shape[1], w.shape[1], y.shape[1] - 1
+        d, k = cells.centers.shape[1], cells.weights.shape[1]
         depth, terms = len(cells.radii) - 1, len(series.factors)
         for leaf in range(len(cells.starts) - 1):
-            face, box = leaf >> depth, (1 << depth) + (leaf & (1 << depth) - 1)
-            start, stop = cells.starts[leaf], cells.starts[leaf + 1]
-            while start < stop:
-                count = min(WIDTH, stop - start)
-                send_for(cells, start + WIDTH, start + WIDTH + count)
-                transpose(y, cells.order, start, count, tile, 0)
-                transpose(w, cells.order, start, count, tile, d)
-                start += count
-                lead = where(first_lanes(count), load(tile, face, 0), 1.0)
-                used = first_lanes(count) & (magnitude(lead) > 0.0)
-                for c in range(q):
-                    moved = load(tile, c + (c >= face), 0) / lead - splat(cells.middles, box, c)
-                    store(tile, c, 0, where(used, moved * (1 / cells.radii[depth, c]), 0.0))
+            sums = moments[leaf + ((leaf >> depth) + 1 << depth)]
+            for start in range(cells.starts[leaf], cells.starts[leaf + 1], WIDTH):
+                lead, used = lay_out_positions(cells, leaf, start, tile)
                 fill_monomials(series, tile, monomials)
-                sums, first = moments[(face << depth + 1) + box], load(tile, 0, 0)
+                first = load(tile, 0, 0)
                 for side in range(series.sets):
                     scale = where(used, activation((1 - 2 * side) * lead, table), 0.0)
                     for c in range(k):
