@@ -16,4 +16,4 @@ def report(
     """Write an HTML page, PDF figures, and the exponents as CSV and LaTeX."""
     from sweeps.report.writing import write_report
 
-    print(write_report(store, output))
+    print(write_report(store, output, pages=None))

@@ -140,6 +140,7 @@ def _fit(curves: Curves, windows: Windows, labels: Array, *, given: bool) -> dic
     level = (inside * (curves.y + exponent[:, None] * curves.x)).sum(axis=1) / points
     log_log = np.log(np.where(curves.x > 0, curves.x, np.nan))
     rows = np.arange(count)
+    ends = labels[rows, [curves.first[rows, windows.start], curves.last[rows, windows.stop]]]
     with np.errstate(over="ignore"):
         prefactor = np.exp(level)
     return {
@@ -147,8 +148,8 @@ def _fit(curves: Curves, windows: Windows, labels: Array, *, given: bool) -> dic
         "low": exponent - below,
         "high": exponent + above,
         "prefactor": prefactor,
-        "window_from": labels[rows, curves.first[rows, windows.start]],
-        "window_to": labels[rows, curves.last[rows, windows.stop]],
+        "window_from": ends.min(axis=0),
+        "window_to": ends.max(axis=0),
         "fitted_sizes": points,
         "seeds": seeds,
         "misfit_share": lasting.sum(axis=0) / np.maximum(below + above, 1e-300),

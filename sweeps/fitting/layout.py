@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from eignet.arrays import Array
 from storage.status import Status
 from sweeps.fitting.expected import ExpectedCurves
+from sweeps.fitting.widths import is_width
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -70,11 +71,20 @@ class Layout:
         return np.where(self.status["done"] & (errors > 0) & np.isfinite(errors), errors, np.nan)
 
     @cached_property
+    def against(self) -> str:
+        """What errors are fitted against: the real neurons, the size axis, or 1 over a width."""
+        if "neurons" in self.results.data_vars:
+            return "neurons"
+        if (self.labels % 1).any() and is_width((self.labels, errors) for errors in self.errors):
+            return f"1/{self.size}"
+        return self.size
+
+    @cached_property
     def sizes(self) -> Array:
-        """(curves, k): the real number of neurons where that is stored, else the size axis."""
+        """(curves, k): the values of `against`."""
         labels = np.broadcast_to(self.labels, self.errors.shape[:2])
         if "neurons" not in self.results.data_vars:
-            return labels
+            return labels if self.against == self.size else 1 / labels
         neurons = self.mean("neurons")
         return np.where(np.isnan(neurons), labels, neurons)
 

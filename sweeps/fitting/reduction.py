@@ -39,7 +39,11 @@ def reduce_results(
     columns |= _verdicts(layout, columns)
     columns["left_out"] = _left_out(layout)
 
-    settings: dict[str, Any] = {"size": layout.size, "kappa": float(kappa)}
+    settings: dict[str, Any] = {
+        "size": layout.size,
+        "against": layout.against,
+        "kappa": float(kappa),
+    }
     if window is not None:
         # JSON has no infinity, so an open window ends at the greatest float.
         settings["window"] = np.nan_to_num(np.array(window, dtype=float)).tolist()

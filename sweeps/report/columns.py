@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sweeps.fitting.layout import Layout
 from sweeps.report import wording
 from sweeps.report.records import Row, split_axes
 from sweeps.report.wording import Record
@@ -90,4 +91,9 @@ def about(results: xr.Dataset, exponents: xr.Dataset) -> list[str]:
     """What was run, and any power of the logarithm that the fit assumed."""
     kappa = exponents.attrs["kappa"]
     kind = ", ".join(filter(None, [results.attrs["family"], results.attrs["method"]]))
-    return [kind, f"fitted with κ = {kappa:g}" if kappa else ""]
+    against = wording.label(Layout(results).against)
+    return [
+        kind,
+        f"against {against}" * (against not in ("neurons", "M")),
+        f"fitted with κ = {kappa:g}" * bool(kappa),
+    ]

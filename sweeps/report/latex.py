@@ -60,6 +60,7 @@ def to_latex(sheets: Iterable[Sheet]) -> str:
         lines += [
             r"\begin{table}[htbp]",
             r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            r"  \renewcommand{\arraystretch}{1.2}",
             rf"  \caption{{{escape(' '.join([caption, *(f'{n}.' for n in sheet.footnotes)]))}}}",
             rf"  \smallskip\begin{{tabular}}{{{'l' * len(sheet.header)}}}",
             r"    \hline",

@@ -37,10 +37,10 @@ def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
 
 
 def problems(tree: xr.DataTree) -> list[Problem]:
-    """Failures first, then unresolved and inadmissible entries, once for each reason."""
+    """The entries that stay out of fits, once for each reason, with failures first."""
     return [
         problem
-        for status in (Status.FAILED, Status.UNRESOLVED, Status.INADMISSIBLE)
+        for status in (Status.FAILED, Status.UNRESOLVED, Status.INADMISSIBLE, Status.DONE)
         for name in tree.attrs["experiments"]
         for problem in _problems(name, tree.children[name].to_dataset(), status)
     ]
@@ -48,8 +48,14 @@ def problems(tree: xr.DataTree) -> list[Problem]:
 
 def _problems(name: str, results: xr.Dataset, status: Status) -> list[Problem]:
     flags = results["status"]
-    places = np.flatnonzero(flags.values == status)
-    reasons = results["reason"].values.ravel()[places].tolist()
+    if status == Status.DONE:
+        places = np.flatnonzero(results["error"].values <= 0)
+        reasons = ["an error that is not positive has no logarithm, and stays out of fits"] * len(
+            places
+        )
+    else:
+        places = np.flatnonzero(flags.values == status)
+        reasons = results["reason"].values.ravel()[places].tolist()
     commonest = Counter(reasons).most_common()
     experiment, state, found = wording.label(name), status.name.lower(), []
     for reason, entries in commonest[:MOST_REASONS]:

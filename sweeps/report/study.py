@@ -72,19 +72,21 @@ def _curves(name: str, results: xr.Dataset, exponents: xr.Dataset, node: Any) ->
     shared = {key: value for key, value in definition.items() if key not in METHOD_KEYS}
     target = json.dumps(shared if results.attrs["method"] else name, sort_keys=True)
     mean = layout.mean("error")
-    nothing = np.full_like(mean, np.nan)
-    seconds = layout.mean("seconds") if "seconds" in results.data_vars else nothing
-    expected = nothing
+    # The median, since a worker's first cell also pays for what the others share.
+    times = np.ma.array(layout.entries("seconds"), mask=np.isnan(layout.errors))
+    seconds = np.ma.median(times, axis=2).filled(np.nan)
+    expected = np.full_like(mean, np.nan)
     if isinstance(node, xr.DataTree):
         expected = layout.expected(node.to_dataset()).at(layout.labels)
         expected[~layout.is_plain_l2()] = np.nan
     for row in rows(name, exponents):
         i, fit = row.index, row.fit
-        has = np.isfinite(mean[i]) & (layout.sizes[i] > 0)
+        has = np.flatnonzero(np.isfinite(mean[i]))
+        has = has[np.argsort(layout.sizes[i, has], kind="stable")]
         labels = layout.labels[has]
         yield Curve(
             row=row,
-            size_name="neurons" if "neurons" in results.data_vars else layout.size,
+            size_name=layout.against,
             target=target,
             method=results.attrs["method"],
             kappa=exponents.attrs["kappa"],

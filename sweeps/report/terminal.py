@@ -37,7 +37,7 @@ def render(text: Sheet) -> RenderableType:
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
     for line in text.cells:
-        table.add_row(*(Text(cell, STYLES.get(cell.rstrip("¹²³⁴"), "")) for cell in line))
+        table.add_row(*(Text(cell, STYLES.get(cell.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹"), "")) for cell in line))
     heading = Text.assemble((text.name, "bold"), f"  {text.caption}")
     return Group(heading, table, *(Text(note, "dim") for note in text.footnotes), Text())
 

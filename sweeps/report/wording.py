@@ -65,6 +65,8 @@ def remedy(fit: Record) -> str:
     """What an inconclusive curve lacks; nothing for the others."""
     if fit.get("verdict") != "inconclusive":
         return ""
+    if fit["exponent"] is None:
+        return label(fit["reason"])
     return f"{label(fit['advice'])} would help" if fit["advice"] else NO_THEORY
 
 

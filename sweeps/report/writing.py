@@ -19,16 +19,16 @@ from sweeps.report.study import Curve, grouped, read_curves
 from sweeps.report.tables import to_csv
 
 ROWS_A_PAGE = 3
-MOST_PAGES = 4
-"""Of one PDF. Nobody prints more, and `sweeps.report.plot_curves` and its kin draw any part."""
-
 PRINTED = ("exponent", "95% interval", "theory", "expected", "window", "verdict")
 
 
-def write_report(store: Location, directory: str | os.PathLike[str]) -> Path:
+def write_report(
+    store: Location, directory: str | os.PathLike[str], *, pages: int | None = 3
+) -> Path:
     """Write `index.html`, `exponents.csv`, `exponents.tex` and `figures/*.pdf`; give the first.
 
-    An earlier report in `directory` is replaced, and nothing else there is touched.
+    An earlier report in `directory` is replaced, and nothing else there is touched. Each PDF
+    stops after so many `pages`, unless that is None: they take most of the time.
     """
     tree = sweeps.fitted_tree(store)
     curves = read_curves(tree)
@@ -38,7 +38,7 @@ def write_report(store: Location, directory: str | os.PathLike[str]) -> Path:
     try:
         _clear(page)
         (folder / "figures").mkdir(parents=True, exist_ok=True)
-        figures = _write_figures(drawable(curves), folder / "figures")
+        figures = _write_figures(drawable(curves), folder / "figures", pages)
         files = {
             "exponents.csv": to_csv(exponent_records(tree)),
             "exponents.tex": to_latex(sheet(*group, PRINTED) for group in groups),
@@ -68,7 +68,9 @@ def _clear(page: Path) -> None:
         (page.parent / "figures" / PurePath(unquote(link)).name).unlink(missing_ok=True)
 
 
-def _write_figures(curves: Sequence[Curve], folder: Path) -> dict[str, dict[str, str]]:
+def _write_figures(
+    curves: Sequence[Curve], folder: Path, pages: int | None
+) -> dict[str, dict[str, str]]:
     """For each kind, the links to its PDFs by their captions."""
     by_experiment = grouped(curves, lambda curve: curve.row.experiment)
     links: dict[str, dict[str, str]] = {name: {} for name in KINDS}
@@ -77,11 +79,13 @@ def _write_figures(curves: Sequence[Curve], folder: Path) -> dict[str, dict[str,
         for stem, group in ({name: curves} if name in ("exponents", "methods") else parts).items():
             charts = kind.charts(group)
             step = ROWS_A_PAGE * kind.columns
-            kept = charts[: MOST_PAGES * step]
+            kept = charts[: pages and pages * step]
             if not kept:
                 continue
-            pages = (kept[i : i + step] for i in range(0, len(kept), step))
-            save((draw(part, kind.legend, kind.columns) for part in pages), folder / f"{stem}.pdf")
-            cut = f" (the first {len(kept)} of {len(charts)} panels)" * (len(kept) < len(charts))
-            links[name][f"{stem}.pdf{cut}"] = f"figures/{quote(stem)}.pdf"
+            sheets = (kept[i : i + step] for i in range(0, len(kept), step))
+            save((draw(part, kind.legend, kind.columns) for part in sheets), folder / f"{stem}.pdf")
+            cut = f" ({len(kept)} of {len(charts)} panels: `eignet report` draws all)"
+            links[name][f"{stem}.pdf" + cut * (len(kept) < len(charts))] = (
+                f"figures/{quote(stem)}.pdf"
+            )
     return links

@@ -145,6 +145,15 @@ def test_the_fit_is_against_real_neurons_and_the_window_is_in_the_size_axis():
     assert (fit["window_from"], fit["window_to"], fit["fitted_sizes"]) == (256, 4096, 4)
 
 
+def test_a_mesh_width_is_fitted_against_its_reciprocal():
+    h = np.sort(1 / M)
+    data = results(np.minimum(h, 2.0**-10) ** 2, sigma=0).assign_coords(M=h).rename(M="h")
+    exponents = reduce_results(data.assign_attrs(size="h"))
+    fit = only(exponents)
+    assert (exponents.attrs["against"], fit["exponent"]) == ("1/h", pytest.approx(2))
+    assert (fit["window_from"], fit["window_to"]) == (2**-17, 2**-10)
+
+
 def test_a_result_serves_as_the_theory_of_a_refit_whatever_its_order():
     data = results(M**-0.5, count=3)
     theory = claim(xr.DataArray([0.3, 0.5, 0.7], {"case": [0, 1, 2]}), theorem="3.2")

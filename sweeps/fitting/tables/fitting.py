@@ -15,6 +15,7 @@ from sweeps.fitting.fit import Window, fit_curves
 from sweeps.fitting.tables.cells import Columns, read_columns
 from sweeps.fitting.tables.numbers import decimal_marks, parse
 from sweeps.fitting.variables import plain
+from sweeps.fitting.widths import is_width
 
 Kind = Literal["size", "width"]
 Labels = tuple[Any, ...]
@@ -62,7 +63,7 @@ def fit_table(
         curves = _curves(read_columns(Path(table), names, sheet), names, len(by))
     except InputError as error:
         raise InputError(f"{table}: {error}") from error
-    kind = x_is or _kind(curves)
+    kind = x_is or ("width" if is_width((c.x, c.errors) for c in curves) else "size")
     alike = defaultdict(list)
     for i, curve in enumerate(curves):
         alike[curve.errors.shape].append(i)
@@ -76,8 +77,6 @@ def fit_table(
         errors = np.array([curves[i].errors for i in members])
         fits = fit_curves(labels, sizes, errors, kappa=kappa, window=window)
         del fits["log_shift"]
-        if kind == "width":
-            fits["window_from"], fits["window_to"] = fits["window_to"], fits["window_from"]
         for row, i in enumerate(members):
             fit = {name: plain(values.item(row)) for name, values in fits.items()}
             extras = {"x_is": kind, "left_out": "; ".join(curves[i].left_out)}
@@ -162,13 +161,3 @@ def _curve(
                 f"line {line} ({x} = {size:g}): {y} is {'missing' if math.isnan(error) else fault}"
             )
     return TableCurve(labels, np.array(list(sizes)), errors, left_out)
-
-
-def _kind(curves: Sequence[TableCurve]) -> Kind:
-    rise = 0.0
-    for curve in curves:
-        rows, seeds = np.nonzero(np.isfinite(curve.errors))
-        if len(rows):
-            x = np.log(curve.x[rows])
-            rise += np.sign((x - x.mean()) @ np.log(curve.errors[rows, seeds]))
-    return "width" if rise > 0 and any((curve.x % 1).any() for curve in curves) else "size"

@@ -27,7 +27,7 @@ ERROR_KEY = [
     key("fill", "range of seeds"),
     key("solid", "fit"),
     key("dashed", "theorem's slope"),
-    key("dotted", "exact expectation"),
+    key("dotted", "exact r.m.s. error"),
 ]
 SLOPE_KEY = [
     key("dots", "local slope ± 2 s.e."),
@@ -35,7 +35,7 @@ SLOPE_KEY = [
     key("fill", "fit's 95% interval"),
     key("solid", "fit"),
     key("dashed", "theorem"),
-    key("dotted", "exact expectation"),
+    key("dotted", "exact r.m.s. error"),
 ]
 
 

@@ -95,6 +95,11 @@ def _emptiest_corner(chart: Chart) -> Any:
     return min(hidden, key=hidden.__getitem__)
 
 
+def _wrapped(title: str) -> str:
+    """Broken between coordinates, never within one."""
+    return textwrap.fill(title.replace(" = ", "\xa0=\xa0"), 34).replace("\xa0", " ")
+
+
 def _draw(panel: Axes, chart: Chart) -> None:
     for axis, view, scale, limits in (
         (chart.x, panel.xaxis, panel.set_xscale, panel.set_xlim),
@@ -110,7 +115,7 @@ def _draw(panel: Axes, chart: Chart) -> None:
     # Fixed places spare matplotlib from measuring every tick label.
     panel.xaxis.set_label_coords(0.5, -0.22 / PANEL_HEIGHT)
     panel.yaxis.set_label_coords(-0.39 / PANEL_WIDTH, 0.5)
-    panel.set_title(textwrap.fill(chart.title, 36), size=FONT, y=1, pad=4)
+    panel.set_title(_wrapped(chart.title), size=FONT, y=1, pad=4)
     for name, spine in panel.spines.items():
         spine.set_visible(chart.grid and name in ("left", "bottom"))
     for mark in chart.marks:
@@ -123,8 +128,10 @@ def _draw(panel: Axes, chart: Chart) -> None:
 
 def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> Figure:
     """Panels in rows, with the legend that they share beneath them."""
-    columns = min(columns, len(charts))
+    columns = 2 if len(charts) == 4 else min(columns, len(charts))
     rows = math.ceil(len(charts) / columns)
+    drawn = {m.style for chart in charts for m in chart.marks if np.isfinite(m.y).any()}
+    legend = [entry for entry in legend if entry.style in drawn]
     across = min(len(legend), (1, 3, 7)[min(columns, 3) - 1])
     foot = 0.08 + 0.12 * math.ceil(len(legend) / across)
     pitch_x, pitch_y = LEFT + PANEL_WIDTH + RIGHT, TOP + PANEL_HEIGHT + BOTTOM

@@ -17,7 +17,7 @@ MOST_LETTERED = 7
 """With more tiles along a side, figures no longer fit on them."""
 
 MAP_KEY = [
-    key("solid", "regime boundary, at smoothness γ*", BOUNDARY),
+    key("solid", "regime boundary γ*", BOUNDARY),
     key("text", "measured (theorem)"),
     *(key("text", f"{sign} {verdict}") for verdict, sign in SIGNS.items()),
 ]
