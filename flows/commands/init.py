@@ -1,5 +1,6 @@
 """`eignet init`."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -18,8 +19,16 @@ def init(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default, TEMPLATE.toml.")
     ] = None,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Print the spec's JSON Schema instead.")
+    ] = False,
 ) -> None:
     """Write a commented spec to start from."""
+    if schema:
+        from sweeps import Spec
+
+        print(json.dumps(Spec.model_json_schema(), indent=2, ensure_ascii=False))
+        return
     names = sorted(path.stem for path in TEMPLATES.glob("*.toml"))
     if template not in names:
         raise InputError(

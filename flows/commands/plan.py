@@ -53,5 +53,6 @@ def plan(
     total = f"{sum(row.to_do for row in plans):,} cells to do"
     if seconds > 0:
         memory = format_bytes(int(max(row.cost.memory for row in plans)))
-        total += f": about {format_time(seconds)} on {workers} workers after start-up, each using up to {memory}"
+        total += f": about {format_time(seconds)} after start-up"
+        total += f", on {workers} workers that each use up to {memory}"
     print(f"{total}.")

@@ -91,26 +91,20 @@ def _explain(root: Schema, fault: ErrorDetails) -> str:
 
 def _locate(root: Schema, steps: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
     """The keys that lead to a fault, without pydantic's union tags, and the last one's siblings."""
-
-    def options(node: Schema) -> list[Schema]:
-        if "$ref" in node:
-            return options(root["$defs"][node["$ref"].rpartition("/")[2]])
-        return [leaf for branch in node.get("anyOf", ()) for leaf in options(branch)] or [node]
-
     path: list[str] = []
     known: list[str] = []
     node: Any = root
     for step in map(str, steps):
-        if target := node.get("discriminator", {}).get("mapping", {}).get(step):
-            node = {"$ref": target}
-            continue
-        tables = [option for option in options(node) if option.get("type") == "object"]
-        keys = {key: item for table in tables for key, item in table.get("properties", {}).items()}
-        anything = tables[0].get("additionalProperties") if tables else None
-        if step in keys or isinstance(anything, dict):
-            node = keys.get(step, anything)
-        elif not tables or len(path) + 2 < len(steps):
-            continue
-        path.append(step)
-        known = list(keys)
+        branches = [branch for branch in node.get("anyOf", [node]) if branch.get("type") != "null"]
+        if "discriminator" in node:
+            node = {"$ref": node["discriminator"]["mapping"][step]}
+        elif len(branches) > 1:
+            node = next((branch for branch in branches if "$ref" in branch), {})
+        else:
+            table = root["$defs"].get(branches[0].get("$ref", "").rpartition("/")[2], branches[0])
+            if table.get("type") != "object":
+                break
+            path.append(step)
+            known = list(table.get("properties", {}))
+            node = table.get("properties", {}).get(step) or table.get("additionalProperties") or {}
     return path, known

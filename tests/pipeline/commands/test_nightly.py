@@ -1,0 +1,116 @@
+import contextlib
+import signal
+import time
+
+import httpx
+import numpy as np
+import pytest
+
+from flows.launch import launched
+from storage import Status, open_results
+from storage.groups import Group, Variable
+from sweeps.nightly.history import turned_slower
+from sweeps.nightly.night import Night
+
+MODEL = """
+import math, os
+
+def run(M, kind, rng):
+    noise = {"quiet": 0.001, "noisy": 0.1, "bent": 0.001}[kind] * rng.standard_normal()
+    bend = 0.5 * math.sin(math.log(M)) * (kind == "bent")
+    return M**-0.5 * math.exp(noise + bend) * float(os.environ.get("SCALE", 1))
+"""
+GRID = 'kind = ["quiet", "noisy", "bent"]\nM = { from = 16, to = 4096, factor = 2 }\nseed = [0, 1]'
+
+
+def test_two_nights_narrow_what_seeds_can_narrow_and_notice_drift(served):
+    served.write("model.py", MODEL)
+    served.configure(GRID, "[nightly]\nwidth = 0.02")
+    assert served.command("nightly", "toy.toml").returncode == 0
+    exponents = served.results("exponents/toy")
+    width, seeds = exponents.high - exponents.low, exponents.seeds
+    assert seeds.sel(kind=["bent", "quiet"]).values.tolist() == [8, 8]
+    assert width.sel(kind="noisy") <= 0.02 < width.sel(kind="bent")
+    assert seeds.sel(kind="noisy") > 8
+    first = served.results()
+    assert set(np.unique(first.status)) == {Status.UNREQUESTED, Status.DONE}
+
+    served.env["SCALE"] = "1.001"
+    served.configure(GRID, "[nightly]\nwidth = 0.001")
+    drifted = served.command("nightly", "toy.toml")
+    assert drifted.returncode == 1
+    assert "toy has drifted: the error at kind=" in drifted.stderr
+    assert served.results().error.identical(first.error)
+    history = open_results(served.store)["history/toy"]
+    assert history.time[0] < history.time[1]
+    np.testing.assert_array_equal(history.exponent, [exponents.exponent] * 2)
+
+
+def test_the_budget_ends_a_night_and_the_next_finishes_its_seeds(project):
+    project.write(
+        "model.py",
+        "import time\ndef run(M, alpha, rng):\n    time.sleep(0.03)\n    return rng.random()",
+    )
+    project.configure(more='[nightly]\nwidth = 1e-9\nbudget = "2.5s"')
+    with launched(project.spec, workers=1) as sweep:
+        night = Night(sweep)
+        night.finish()
+        while night.refine():
+            pass
+        night.record()
+    assert (night.alarms, 0 < project.done() < 200) == ([], True)
+
+    project.configure(more="[nightly]\nwidth = 100")
+    with launched(project.spec, workers=2) as sweep:
+        night = Night(sweep)
+        night.finish()
+        while night.refine():
+            pass
+    done = project.results().status == Status.DONE
+    assert (done.any("M") == done.all("M")).all()
+
+
+def test_only_a_verdict_that_turns_slower_is_an_alarm():
+    verdicts = np.array(
+        [["slower", "consistent", "slower"], ["slower", "slower", "faster"]], object
+    )
+    history = Group({"run": np.arange(2), "q": np.array([1, 2, 4])})
+    history.variables["verdict"] = Variable(("run", "q"), verdicts)
+    history.variables["exponent"] = Variable(("run", "q"), np.full((2, 3), 0.1))
+    assert turned_slower("relu", history) == ["relu q=2 has turned slower than its theorem: 0.100"]
+
+
+@pytest.mark.parametrize(
+    "wrong", [("--cron", "nightly"), ("--cron", "0 2 * * *", "--timezone", "Paris")]
+)
+def test_a_bad_schedule_is_refused_at_once(project, wrong):
+    ran = project.command("schedule", "toy.toml", *wrong)
+    assert (ran.returncode, ran.stderr.count("\n"), wrong[-1] in ran.stderr) == (2, 1, True)
+
+
+@pytest.mark.full
+def test_a_real_server_fires_twice_and_missed_nights_cause_one_catch_up(project, port):
+    for name in ("flows", "storage"):
+        project.write(f"{name}/__init__.py", "raise ImportError")
+    project.configure(more="[nightly]\nwidth = 1")
+
+    def nights():
+        with contextlib.suppress(FileNotFoundError, KeyError):
+            return project.results("history/toy").sizes["run"]
+        return 0
+
+    command = "schedule", "toy.toml", "--port", str(port), "--timezone", "Asia/Tokyo", "--cron"
+    process = project.start(*command, "* * * * *")
+    assert process.stdout.readline() == f"Prefect's UI: http://127.0.0.1:{port}\n"
+    assert "<html" in httpx.get(f"http://127.0.0.1:{port}", follow_redirects=True).text
+    project.until(lambda: nights() == 2, 240, 1)
+    process.kill()
+    project.until(lambda: not project.living(), 30)
+
+    time.sleep(125 - time.time() % 60)  # Two are missed, and the next is most of a minute away.
+    process = project.start(*command, "* * * * *")
+    project.until(lambda: nights() == 3, 120, 1)
+    time.sleep(max(0, 58 - time.time() % 60))
+    assert nights() == 3
+    process.send_signal(signal.SIGTERM)
+    assert (process.wait(20), project.living()) == (143, [])

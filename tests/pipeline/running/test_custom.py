@@ -1,0 +1,72 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sweeps import plan_sweep
+
+EXAMPLE = Path(__file__).parents[3] / "examples/custom"
+
+
+def test_keywords_labels_and_extra_results(project, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "8")
+    project.write(
+        "model.py",
+        """
+        import numpy, threadpoolctl
+
+        def run(n, m, a: float, kind, exact, untouched=7):
+            assert (type(n), type(m), type(a), type(exact), untouched) == (int, int, float, bool, 7)
+            threads = max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
+            return {"error": numpy.float32(len(kind)) / n, "threads": threads}
+        """,
+    )
+    grid = 'n = [1, 2.0, 4]\nm = 3\na = -1\nkind = ["uv", "w"]\nexact = [true, false]'
+    project.configure(grid, 'size = "n"')
+    assert project.run().counts["done"] == 12
+    results = project.results()
+    assert results.error.dims == ("a", "exact", "kind", "m", "n")
+    assert results.error.sel(kind="uv", exact=True, n=4).item() == 0.5
+    assert (results.threads == 1).all()
+    assert project.run().computed == 0
+
+
+def test_a_users_modules_may_have_our_names_or_the_standard_librarys(project):
+    project.write("storage/__init__.py", "RATE = 2")
+    project.write("flows.py", "from storage import RATE")
+    project.write("random.py", "import flows\ndef run(M): return M**-flows.RATE")
+    project.write(
+        "toy.toml",
+        '[grid]\nM = [1, 2, 4, 8]\n[experiments.toy]\nfamily = "custom"\ncell = "random.py:run"',
+    )
+    project.run()
+    assert project.results("exponents/toy").exponent.item() == pytest.approx(2)
+
+
+def test_the_example_finds_the_known_orders(project):
+    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True)
+    project.spec = project.folder / "integration.toml"
+    summary = project.run()
+    exponents = project.results("exponents/rules", summary.store).exponent
+    # For x^power the error is of order min(power + 1, the rule's own order).
+    np.testing.assert_allclose(exponents.sel(rule="midpoint"), [1.25, 2], atol=0.02)
+    np.testing.assert_allclose(exponents.sel(rule="random"), 0.5, atol=0.05)
+
+
+def test_plan_counts_cells_and_extrapolates_their_time(project):
+    project.write(
+        "model.py", "import time\ndef run(M, seed):\n    time.sleep(M / 500)\n    return 1.0"
+    )
+    project.configure("M = [1]\nseed = { count = 10 }")
+    project.run()
+    project.configure("M = { from = 1, to = 4096, factor = 4 }\nseed = { count = 10 }")
+    before = (project.store / "zarr.json").read_bytes()
+    (plan,) = plan_sweep(project.spec, pilot=2)
+    assert (plan.done, plan.to_do, plan.inadmissible, plan.changes) == (10, 60, 0, [])
+    assert 0.5 < plan.cost.seconds / (10 * 5460 / 500) < 2
+    assert (project.store / "zarr.json").read_bytes() == before
+
+    project.write("model.py", "def run(M, seed): return 2.0")
+    said = project.command("plan", "toy.toml", "--pilot", "0").stdout
+    assert "toy needs --recompute: model.py was edited\n70 cells to do." in said

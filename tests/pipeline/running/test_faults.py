@@ -1,0 +1,91 @@
+"""Each fault happens in a real process."""
+
+import pytest
+
+from flows.launch import launched
+from storage import Status
+from sweeps import InputError
+
+FAULTY = """
+import ctypes, os, re, signal, sys, time
+
+def run(M, alpha, seed):
+    if (M, alpha, seed) == (16, 1, 1) and os.path.exists("broken"):
+        {fault}
+    return 1 / M
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("raise ValueError('no\\nluck')", "ValueError: no luck (model.py, line 6)"),
+        ("return float('nan')", "the error came out as nan"),
+        ("return {'eror': 1}", 'has no "error"'),
+        ("sys.exit(3)", "SystemExit"),
+        ("os._exit(3)", "exited with status 3"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "SIGKILL"),
+        ("ctypes.string_at(0)", "SIGSEGV"),
+        (
+            "re.match('(a+)+$', 'a' * 99 + 'b')",
+            "time limit of 1 s",
+        ),  # Holds the interpreter's lock.
+        ("x = b'x' * 2**28; time.sleep(60)", "memory limit of 200.00 MiB"),
+    ],
+)
+def test_one_cell_fails_the_others_finish_and_only_it_is_retried(project, fault, reason):
+    project.write("model.py", FAULTY.format(fault=fault))
+    project.configure(more="time_limit = 1" if "time" in reason else 'memory_limit = "200MiB"')
+    project.write("broken", "")
+    counts = project.run().counts
+    assert (counts["done"], counts["failed"]) == (23, 1)
+    failed = project.results().sel(M=16, alpha=1, seed=1)
+    assert (failed.status, failed.error.isnull()) == (Status.FAILED, True)
+    assert reason in failed.reason.item()
+
+    (project.folder / "broken").unlink()
+    assert project.run().computed == 1
+    assert (project.results().status == Status.DONE).all()
+    assert (project.results().reason == "").all()
+
+
+def test_a_cell_that_would_exhaust_the_machine_is_ended_first(project, monkeypatch):
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 2**28)
+    project.write("model.py", FAULTY.format(fault="x = b'x' * 2**28; time.sleep(60)"))
+    project.write("broken", "")
+    assert project.run().counts["failed"] == 1
+    assert "ran out of memory" in project.results().reason.sel(M=16, alpha=1, seed=1).item()
+
+
+def test_a_grid_whose_first_curve_fails_is_not_given_up(project):
+    project.write("model.py", "def run(M, alpha, seed): return 1 / (alpha - 0.5) / M")
+    project.configure("alpha = [0.5, 1]\nM = [1, 2]\nseed = { count = 50 }")
+    counts = project.run().counts
+    assert (counts["done"], counts["failed"], counts["pending"]) == (100, 100, 0)
+
+
+def test_if_all_first_cells_fail_the_run_stops_with_one_traceback(served):
+    served.write("model.py", "def run(M, alpha, seed): return undefined")
+    served.configure("alpha = [0.5, 1]\nM = [1, 2]\nseed = { count = 500 }")
+    ran = served.command("run", "toy.toml")
+    assert (ran.returncode, ran.stderr.count("Traceback")) == (1, 1)
+    assert "so the rest were not tried" in ran.stderr
+    assert (served.results().status == Status.FAILED).sum() < 30
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("def run(M:", "SyntaxError"),
+        ("import absent", "No module named 'absent'"),
+        ("import os; os._exit(1)", "exited with status 1"),
+        ("run = 1", "defines no function run"),
+        ("def run(n, alpha, seed): ...", "takes no M"),
+        ("def run(M, alpha, seed, k): ...", "grid.k: missing"),
+    ],
+)
+def test_broken_code_is_named_before_anything_starts(project, code, message):
+    project.write("model.py", code)
+    with pytest.raises(InputError, match=message), launched(project.spec):
+        pass
+    assert not project.store.exists()

@@ -1,0 +1,2 @@
+def run(M, alpha, rng):
+    return M**-alpha * (1 + 0.1 * rng.random())
