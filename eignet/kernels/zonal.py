@@ -17,7 +17,7 @@ from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
 from eignet.spectral.measures import Measure
 from eignet.spectral.series import Series
-from eignet.summation import ZonalTable
+from eignet.summation import ZonalSum, ZonalTable
 from eignet.targets.base import Target
 
 Summer = Callable[[Array, Array], Function]
@@ -32,8 +32,8 @@ def _on_sphere(points: Array) -> Array:
 
 def tabulated(table: ZonalTable) -> Summer:
     def prepare(centers: Array, weights: Array) -> Function:
-        _on_sphere(centers)
-        return lambda x: table.sum(centers, weights, _on_sphere(x))
+        total = ZonalSum(table, _on_sphere(centers), weights)
+        return lambda x: total(_on_sphere(x))
 
     return prepare
 

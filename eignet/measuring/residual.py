@@ -92,6 +92,8 @@ class Residual:
             found = sup_norm(space, self, self._sizes_at(0), suspects, self._bandwidth)
         else:
             patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, len(network))
+            if patches and space.dim == 1 and len(network) <= 2048:
+                patches = 1 << 16  # On a line these points are cheap, and give four digits.
             found = integral_norm(space, self._sizes_at, p, patches)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")

@@ -131,9 +131,14 @@ class SpectralMethod(Method):
             reason = ""
             if bandwidth > self.max_bandwidth:
                 reason = f"the series resolve bandwidths only up to {self.max_bandwidth:.4g}"
-            elif np.linalg.norm(polynomial.coefficients[1:]) <= self.source.noise:
+            elif self._is_constant(polynomial):
                 reason = "the best network of this size approximates only the target's mean"
             yield Approximant(network, bandwidth, self._expected_error(size), reason)
+
+    def _is_constant(self, polynomial: Series) -> bool:
+        """Or all but: the filter lets a trace of the first frequency through as soon as it can."""
+        varying = np.sqrt(self.source.energy_from(self.source.series.frequencies[1]))
+        return bool(np.linalg.norm(polynomial.coefficients[1:]) <= 0.01 * varying)
 
     def rate(self, p: float = 2, a: float = 0) -> Rate:
         rate = super().rate(p, a)

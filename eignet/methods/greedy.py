@@ -13,7 +13,8 @@ from eignet.targets.base import Target
 
 _FIRST_STAGE = 128
 _POINTS_A_NEURON = 32
-_POOL, _TRIALS, _RADII = 1024, 12, (0.5, 0.2, 0.08)
+_POOL, _TRIALS = 2048, 32
+_GENERATIONS = ((4, 0.5), (2, 0.3), (1, 0.2), (1, 0.1), (1, 0.05))  # Parents, and radius.
 _INDEPENDENT = 1e-6  # An atom must leave the span by this share of a typical atom's norm.
 
 
@@ -117,12 +118,13 @@ class Greedy(FittedMethod):
         gains = fit.gains()
         if self._dictionary is not None:
             return np.asarray(pool[np.argmax(np.abs(fit.overlaps) * (gains > 0))])
-        best, most = pool[gains.argmax()], gains.max()
-        for radius in _RADII:
-            radii = radius * 30 ** -rng.random((_TRIALS, 1))
-            trials = self.kernel.nearby_centers(
-                self.target.space, np.tile(best, (_TRIALS, 1)), radii, rng
-            )
-            if (gains := fit.gains(fit.samples.atoms(trials))).max() > most:
-                best, most = trials[gains.argmax()], gains.max()
-        return np.asarray(best)
+        # An evolution strategy: the best few so far breed, ever closer to home.
+        centers = pool
+        for parents, radius in _GENERATIONS:
+            best = np.argsort(gains)[-parents:]
+            elders = np.repeat(centers[best], _TRIALS // parents, axis=0)
+            radii = radius * 10 ** -rng.random((len(elders), 1))
+            trials = self.kernel.nearby_centers(self.target.space, elders, radii, rng)
+            centers = np.vstack([centers[best], trials])
+            gains = np.append(gains[best], fit.gains(fit.samples.atoms(trials)))
+        return np.asarray(centers[gains.argmax()])

@@ -43,9 +43,9 @@ class Sampling(SpectralMethod):
     @property
     def _reach(self) -> float:
         """The bandwidth up to which the expected curve is cheap to follow."""
-        if self.q == 1 or self.target.space.finite:
-            return np.inf if self.target.space.finite else 1024
-        return 256 if self.kernel.depends_on_mode else self._reach_past_one_dimension
+        if self.kernel.depends_on_mode or self.target.space.finite:
+            return 8192
+        return 1024 if self.q == 1 else self._reach_past_one_dimension
 
     @property
     @abstractmethod
