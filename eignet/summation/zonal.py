@@ -46,10 +46,6 @@ class ZonalTable:
         two, one = matrix([[2.0]], "centers"), matrix([[1.0]], "weights")
         return sum_pairs(product, self.activation, self.pieces, two, one, column).reshape(u.shape)
 
-    def sum(self, centers: ArrayLike, weights: ArrayLike, x: ArrayLike) -> Array:
-        """Return `ZonalSum(self, centers, weights)(x)`."""
-        return ZonalSum(self, centers, weights)(x)
-
 
 class ZonalSum:
     """The function x ↦ Σ_j w_j table(1 − x·y_j) of unit centres y (M, d) and w (M,) or (M, k).

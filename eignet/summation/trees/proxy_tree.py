@@ -53,10 +53,8 @@ class ProxyTree:
     def __call__(self, x: Array) -> Array:
         """Return the sums (n, k) at the unit points (n, d)."""
         (n, d), k = x.shape, self._weights.shape[1]
-        lists, lengths = (
-            np.empty((self._levels + 2, n), np.uint32),
-            np.zeros(self._levels + 1, np.int64),
-        )
+        lists = np.empty((self._levels + 2, n), np.uint32)
+        lengths = np.zeros(self._levels + 1, np.int64)
         lists[0], lengths[0] = np.arange(n), n
         out = np.zeros((n, k))
         _descent(self._activation)(
@@ -116,12 +114,8 @@ def _descent(activation: Activation) -> Callable[..., None]:
                 add_to_listed(
                     x, lists[-1], far, grids.nodes, weights, order, start, stop, table, tile, out
                 )
-            y, w, start, stop = (
-                cells.centers,
-                cells.weights,
-                cells.starts[leaf],
-                cells.starts[leaf + 1],
-            )
+            y, w = cells.centers, cells.weights
+            start, stop = cells.starts[leaf], cells.starts[leaf + 1]
             add_to_listed(
                 x, lists[levels], lengths[levels], y, w, cells.order, start, stop, table, tile, out
             )
