@@ -1,13 +1,17 @@
 """How often the fitted interval holds the true exponent: `python -m benchmarks.coverage`."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 from scipy.special import stdtrit
 
 from eignet.arrays import Array
+from storage import Status
+from sweeps.fitting import reduce_results
 from sweeps.fitting.fit import fit_curves
 
 SIZES = 2.0 ** np.arange(8, 18)
@@ -82,9 +86,23 @@ def score(name: str, seeds: int, rho: float, trials: int = TRIALS) -> Score:
     return Score(coverage, half_width, half_width / plain)
 
 
-def main() -> None:
-    """Print the table of docs/fitting.md."""
+def judged(exponent: float, claimed: float, trials: int) -> tuple[dict[str, float], float]:
+    """The share of each verdict with 8 seeds, and the seconds that the reduction took."""
+    errors = noisy(SIZES**-exponent, 8, 0, trials, np.random.default_rng(0))
+    dims = ("trial", "M", "seed")
+    results = xr.Dataset(
+        {"error": (dims, errors), "status": (dims, np.full(errors.shape, Status.DONE))},
+        coords={"M": SIZES},
+        attrs={"size": "M"},
+    )
     start = time.perf_counter()
+    verdicts = reduce_results(results, xr.Dataset({"theory": claimed}))["verdict"].values
+    shares = {verdict: count / trials for verdict, count in Counter(verdicts).most_common()}
+    return shares, time.perf_counter() - start
+
+
+def main() -> None:
+    """Print the figures of docs/fitting.md."""
     print("| Curve | ρ | " + " | ".join(f"{n} seed{'s' * (n > 1)}" for n in SEEDS) + " |")
     print("|---" * (2 + len(SEEDS)) + "|")
     ratios = []
@@ -96,8 +114,10 @@ def main() -> None:
             if name == "clean":
                 ratios += [s.against_t for s in scores]
     print(f"\nClean curves are at most {np.nanmax(ratios):.2f} times as wide as the t interval.")
-    fitted = TRIALS * len(CASES) * len(CORRELATIONS) * len(SEEDS)
-    print(f"{fitted:,} curves in {time.perf_counter() - start:.0f} s.")
+    for exponent in (0.4, 0.5):
+        shares, seconds = judged(exponent, 0.5, 10_000)
+        verdicts = ", ".join(f"{share:.1%} {verdict}" for verdict, share in shares.items())
+        print(f"10,000 curves of slope {exponent} against 0.5, in {seconds:.1f} s: {verdicts}.")
 
 
 if __name__ == "__main__":

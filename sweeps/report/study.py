@@ -73,8 +73,9 @@ def _curves(name: str, results: xr.Dataset, exponents: xr.Dataset, node: Any) ->
     target = json.dumps(shared if results.attrs["method"] else name, sort_keys=True)
     mean = layout.mean("error")
     # The median, since a worker's first cell also pays for what the others share.
-    times = np.ma.array(layout.entries("seconds"), mask=np.isnan(layout.errors))
-    seconds = np.ma.median(times, axis=2).filled(np.nan)
+    times = layout.entries("seconds")
+    times = np.ma.array(times, mask=np.isnan(layout.errors) | ~(times > 0))
+    seconds = np.ma.median(times, axis=2).filled(np.nan)  # type: ignore[no-untyped-call]
     expected = np.full_like(mean, np.nan)
     if isinstance(node, xr.DataTree):
         expected = layout.expected(node.to_dataset()).at(layout.labels)

@@ -2,12 +2,15 @@
 
 import csv
 import re
+import shutil
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 import xarray as xr
 
+from storage import Status
+from storage.writer import writing
 from sweeps.errors import InputError
 from sweeps.report import (
     plot_curves,
@@ -100,6 +103,20 @@ def test_a_report_replaces_its_own_files_and_no_others(custom, networks, tmp_pat
     with pytest.raises(InputError, match="not an eignet report"):
         write_report(custom, tmp_path)
     assert (tmp_path / "index.html").read_text() == "my home page"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("finished", [0, 0.03, 0.4])
+def test_a_half_finished_run_can_be_reported(networks, finished, tmp_path):
+    store, rng = shutil.copytree(networks, tmp_path / "copy.zarr"), np.random.default_rng(0)
+    with writing(store) as writer:
+        groups = {name: writer.read(name) for name in writer.attrs["experiments"]}
+        for group in groups.values():
+            status = group.variables["status"].values
+            status[rng.random(status.shape) >= finished] = Status.PENDING
+        writer.commit(groups)
+    write_report(store, tmp_path)
+    assert all("pending" in row["left_out"] for row in table(tmp_path))
 
 
 def test_a_plotted_curve_shows_the_stored_errors_and_fit(networks):

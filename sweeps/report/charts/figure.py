@@ -45,6 +45,11 @@ STYLE: dict[Any, Any] = {
 class PanelFigure(Figure):
     """A figure that a notebook shows without pyplot."""
 
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Embed TrueType fonts, as journals ask."""
+        with rc_context(STYLE):
+            super().savefig(*args, **kwargs)
+
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()
         self.savefig(image, format="png", dpi=140)
@@ -131,7 +136,7 @@ def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> F
     columns = 2 if len(charts) == 4 else min(columns, len(charts))
     rows = math.ceil(len(charts) / columns)
     drawn = {m.style for chart in charts for m in chart.marks if np.isfinite(m.y).any()}
-    legend = [entry for entry in legend if entry.style in drawn]
+    legend = [entry for entry in legend if entry.style in drawn] or legend
     across = min(len(legend), (1, 3, 7)[min(columns, 3) - 1])
     foot = 0.08 + 0.12 * math.ceil(len(legend) / across)
     pitch_x, pitch_y = LEFT + PANEL_WIDTH + RIGHT, TOP + PANEL_HEIGHT + BOTTOM
@@ -152,7 +157,7 @@ def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> F
 
 
 def save(figures: Iterable[Figure], path: Path) -> None:
-    """Write a PDF with a page for each figure, with embedded TrueType fonts as journals ask."""
+    """Write a PDF with a page for each figure."""
     with (
         rc_context(STYLE),
         warnings.catch_warnings(),
