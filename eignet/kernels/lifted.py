@@ -15,11 +15,10 @@ from eignet.spaces.base import Space, unit_cube
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere, lengths
 from eignet.targets.base import Target
-from eignet.targets.extension import extend
+from eignet.targets.extension import extend, on_cube
 from eignet.targets.own import OwnTarget
 
 _ORDERS = "on a box, the orders are a = 0 and a = 1"
-_HALF_WIDTH = 0.6  # Of the box in the tangent plane, leaving room for the extension to fade.
 
 
 def _with_ones(x: Array) -> Array:
@@ -29,8 +28,7 @@ def _with_ones(x: Array) -> Array:
 class Lifted(DerivedKernel):
     """G_r(x·w + b) for x in R^q. A centre is (w, b), in the coordinates of x.
 
-    The constructions see `box`, centred and scaled, in the plane that touches S^q at
-    (0, …, 0, 1).
+    The constructions see `box`, as [−1, 1]^q, in the plane that touches S^q at (0, …, 0, 1).
     """
 
     inner: ReLU
@@ -38,7 +36,7 @@ class Lifted(DerivedKernel):
     def __init__(self, inner: ReLU, box: Box) -> None:
         super().__init__(inner)
         self.box = box
-        scale, middle = 2 * _HALF_WIDTH / box.width, (box.low + box.high) / 2
+        scale, middle = 2 / box.width, (box.low + box.high) / 2
         # The lift of x is the direction of (x, 1) @ chart.
         self._chart = np.diag(np.append(np.full(box.dim, scale), 1))
         self._chart[-1, :-1] = -scale * middle
@@ -88,8 +86,8 @@ class Lifted(DerivedKernel):
         cube = unit_cube(count, self.box.dim + 1, rng, spread=spread)
         normals = special.ndtri(cube[:, 1:])
         normals /= lengths(normals)[:, None]
-        # In high dimensions, nearly all of the box is within two half-widths along any normal.
-        reach = 1.1 * _HALF_WIDTH * np.minimum(np.abs(normals).sum(axis=1), 2)
+        # In high dimensions, nearly all of the box is within 2 of its centre along any normal.
+        reach = 1.1 * np.minimum(np.abs(normals).sum(axis=1), 2)
         return np.asarray(np.column_stack([normals, (2 * cube[:, 0] - 1) * reach]) @ self._chart.T)
 
     def nearby_centers(
@@ -104,15 +102,15 @@ class Lifted(DerivedKernel):
 def _pulled_back(kernel: Lifted, target: Target) -> Target:
     """f(u) = F(x) u_(q+1)^r, with F extended and cut off, and reflected to the kernel's parity."""
     box, sign = kernel.box, 1 if kernel.parity == "even" else -1
-    extended = extend(lambda z: target(box.settle(box.low + box.width * (z + 1) / 2)))
+    # Just enough terms for the extension to be smoother than the kernel's type.
+    extended = extend(on_cube(target, box), int(kernel.type(box.dim) + 0.5) + (kernel.inner.r < 1))
 
     def on_sphere(u: Array) -> Array:
         height = np.where(u[:, -1] == 0, 1e-100, u[:, -1])
-        values = extended(u[:, :-1] / (_HALF_WIDTH * height[:, None]))
+        values = extended(u[:, :-1] / height[:, None])
         return np.asarray(values * np.abs(height) ** kernel.inner.r * np.where(height > 0, 1, sign))
 
-    declared = target.declared if isinstance(target, OwnTarget) else None
-    return OwnTarget(Sphere(box.dim), on_sphere, declared)
+    return OwnTarget(Sphere(box.dim), on_sphere)
 
 
 def lift(network: Network) -> Network:

@@ -23,15 +23,18 @@ def check_visible(seen: Array, target: Target) -> None:
         degrees = frequency_degrees(target.space.dim, target.series.frequencies)
         energies: Array = np.bincount(degrees, target.series.coefficients**2).astype(float)
         visible = seen
+        # Rounding at a cusp leaves a trace in every degree, far under any error within reach.
+        allowed = 1e-4 * target.energy_from(target.max_bandwidth)
     else:
         # On a great circle, degree j shows as the frequencies j, j − 2, …, so a frequency
         # is explained by any degree of its parity at or above it.
-        energies = _energies_on_circles(target)
+        energies, allowed = _energies_on_circles(target), 0
         visible = np.array([seen[j::2].any() for j in range(len(seen))])
     j = np.arange(len(energies))
     folded = np.where(j < len(seen), j, len(seen) - 2 + (j - len(seen)) % 2)
     hidden = energies * (visible[folded] == 0)
-    if (share := np.sqrt(hidden.sum() / max(energies.sum(), 1e-300))) > _NEGLIGIBLE:
+    if hidden.sum() > max(allowed, _NEGLIGIBLE**2 * energies.sum()):
+        share = np.sqrt(hidden.sum() / energies.sum())
         first = np.flatnonzero(hidden > 1e-6 * hidden.max())[:3]
         raise InadmissibleError(
             f"the kernel cannot see {share:.2g} of the target's norm (degrees "

@@ -38,7 +38,7 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
             raise InadmissibleError(
                 f"the kernel is too rough: in L^{p:g} its networks need a < {limit:g}"
             )
-        if order >= (smoothness := kernel.spectral_target(target).smoothness(exponent)):
+        if order >= (smoothness := target.smoothness(exponent)):
             raise InadmissibleError(f"the target is too rough: it needs a < {smoothness:.3g}")
     inner = operator.after if isinstance(operator, Multiplication) else operator
     bessel = isinstance(inner, Bessel)

@@ -73,8 +73,8 @@ class Method(ABC):
 
     def rate(self, p: float = 2, a: float = 0) -> Rate:
         """What is proved about the L^p error of an operator of order a."""
-        gamma, beta = self.source.smoothness(max(p, 2)), self.kernel.type(self.q)
-        doubt, note = self.source.remarks(max(p, 2))
+        gamma, beta = self.target.smoothness(max(p, 2)), self.kernel.type(self.q)
+        doubt, note = self.target.remarks(max(p, 2))
         none = Rate(smoothness=gamma, kernel_type=beta, note=note)
         if np.isnan(gamma):
             return none.remarking(doubt)

@@ -52,6 +52,7 @@ def degree_of_approximation(target: Target, bandwidth: float, p: float = 2) -> f
 def estimate_smoothness(target: Target, p: float = 2) -> float:
     """The γ with ‖τ_j f‖_p ~ 2^(−jγ) (Theorem 2.2b), from the last five octaves resolved.
 
+    If the norms bend within those, the last two octaves decide.
     Infinite if the norms reach rounding error while falling ever faster. NaN if the spectrum
     is too short to tell.
     """
@@ -70,10 +71,11 @@ def estimate_smoothness(target: Target, p: float = 2) -> float:
         last = max(
             power_law(scales[-3:], sizes[-3:]), 2 * np.log2(sizes[-1] / (target.noise or 1e-300))
         )
-        if last > 1.5 * power_law(scales[:3], sizes[:3]):
+        if last > 1.3 * power_law(scales[:3], sizes[:3]):
             return np.inf
     if p != 2:
         sizes = np.array(
             [norm(target.space, details[i], p, bandwidth=2 ** levels[i]).value for i in above]
         )
-    return power_law(scales, sizes)
+    whole, later = power_law(scales, sizes), power_law(scales[-5:], sizes[-5:])
+    return whole if abs(later - whole) < 0.25 else later

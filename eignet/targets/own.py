@@ -9,9 +9,12 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.spaces.base import Space
+from eignet.spaces.box import Box
+from eignet.spaces.torus import Torus
 from eignet.spectral.approximation import estimate_smoothness
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
+from eignet.targets.extension import extend, on_cube
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
 
@@ -98,8 +101,23 @@ class OwnTarget(Target):
     def estimate(self, p: float) -> float:
         """The estimated smoothness, or NaN."""
         if p not in self._estimates:
-            self._estimates[p] = estimate_smoothness(self, p) if self.expandable else np.nan
+            self._estimates[p] = self._estimate(p)
         return self._estimates[p]
+
+    def _estimate(self, p: float) -> float:
+        if not isinstance(self.space, Box):
+            return estimate_smoothness(self, p) if self.expandable else np.nan
+        if self.space.dim > 3:
+            return np.nan
+        # F(cos θ) is periodic and tells whether F is smooth, but it flatters roughness at the
+        # faces. The extension does not, but it has a roughness of its own.
+        cube, torus = on_cube(self, self.space), Torus(self.space.dim)
+        inside = OwnTarget(torus, lambda theta: cube(np.cos(theta))).estimate(p)
+        if inside > 4 or self.space.dim > 2:
+            return inside
+        extended = extend(cube, int(inside) + 1)
+        whole = OwnTarget(torus, lambda theta: extended(2 * theta / np.pi - 2)).estimate(p)
+        return whole if whole < inside - 0.2 else inside
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared

@@ -103,4 +103,30 @@ def test_extension_continues_polynomials_without_leaving_the_cube():
 
     x = np.random.default_rng(0).uniform(-2.5, 2.5, (200, 2))
     fading = eignet.low_pass(x / 2).prod(axis=1)
-    assert extend(inside_only)(x) == pytest.approx(polynomial(x) * fading, abs=1e-9)
+    assert extend(inside_only, 5)(x) == pytest.approx(polynomial(x) * fading, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("q", "function", "smoothness"),
+    [
+        (1, lambda x: np.sin(9 * x[:, 0]), np.inf),
+        (1, lambda x: np.abs(x[:, 0] - 0.3), 1.5),
+        (1, lambda x: x[:, 0] ** 0.3, 0.8),
+        (2, lambda x: np.exp(-11 * ((x - 0.5) ** 2).sum(axis=1)), np.inf),
+        (2, lambda x: np.abs(x[:, 0] - 0.7 * x[:, 1] - 0.1) ** 0.5, 1),
+        (2, lambda x: np.abs(x[:, 0] - 0.4) * np.cos(5 * x[:, 1]), 1.5),
+        (2, lambda x: x[:, 0] ** 0.5 * x[:, 1], 1),
+        (3, lambda x: np.sin(x).prod(axis=1), np.inf),
+    ],
+)
+def test_smoothness_on_a_box_is_estimated(q, function, smoothness):
+    found = eignet.OwnTarget(eignet.Box(q), function).smoothness()
+    assert found == pytest.approx(smoothness, abs=0.1)
+
+
+def test_rounding_at_a_cusp_is_no_unseen_part():
+    eignet.ReLU(1).check(eignet.OwnTarget(Sphere(1), lambda x: np.abs(x[:, 1]) ** 0.3))
+    with pytest.raises(InadmissibleError, match="cannot see"):
+        eignet.ReLU(1).check(
+            eignet.OwnTarget(Sphere(1), lambda x: np.abs(x[:, 1]) ** 0.3 + x[:, 0] ** 3 / 100)
+        )
