@@ -31,8 +31,7 @@ def trigonometric_sum(modes: lattice.Modes, amplitudes: Complex) -> Function:
         )
     box = np.zeros(shape, dtype=np.complex128)
     np.add.at(box, tuple((modes - low).T), amplitudes)
-    centre = low + np.array(shape) // 2
-    return lambda x: (nufft.to_points(box, x) * np.exp(1j * (x @ centre))).real
+    return nufft.real_sum(box, low.tolist())
 
 
 def _interleave(sums: Complex, count: int) -> Array:

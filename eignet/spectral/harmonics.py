@@ -82,10 +82,8 @@ def _double_fourier(coefficients: Array) -> Complex:
     return np.asarray(fft.fftshift(fft.fft(rings, axis=0, norm="forward"), axes=0))
 
 
-def _evaluate(box: Complex, angles: Array) -> Array:
-    return np.asarray(
-        (nufft.to_points(box, angles) * np.exp(1j * (box.shape[1] // 2) * angles[:, 1])).real
-    )
+def _of_angles(box: Complex) -> Function:
+    return nufft.real_sum(box, (-box.shape[1], 0))
 
 
 @lru_cache(maxsize=4)
@@ -129,8 +127,8 @@ class SphericalHarmonics(Basis):
         return values[:count].T
 
     def synthesis(self, coefficients: Array) -> Function:
-        box = _double_fourier(coefficients)
-        return lambda x: _evaluate(box, _angles(x))
+        series = _of_angles(_double_fourier(coefficients))
+        return lambda x: series(_angles(x))
 
     def adjoint(self, weights: Array, x: Array, count: int) -> Array:
         degrees, angles = _degrees(count), _angles(x)
@@ -149,13 +147,13 @@ class SphericalHarmonics(Basis):
     def gradient(self, coefficients: Array) -> Function:
         box = _double_fourier(coefficients)
         k, m = np.arange(-box.shape[1], box.shape[1])[:, None], np.arange(box.shape[1])
+        by_theta, by_phi = _of_angles(1j * k * box), _of_angles(1j * m * box)
 
         def at(x: Array) -> Array:
             angles = _angles(x)
             angles[:, 0] = np.clip(angles[:, 0], 1e-7, np.pi - 1e-7)  # sin θ divides below.
             theta, phi = angles.T
-            south = _evaluate(1j * k * box, angles)
-            east = _evaluate(1j * m * box, angles) / np.sin(theta)
+            south, east = by_theta(angles), by_phi(angles) / np.sin(theta)
             eastward = _points(np.full_like(phi, np.pi / 2), phi + np.pi / 2)
             return np.asarray(
                 south[:, None] * _points(theta + np.pi / 2, phi) + east[:, None] * eastward
