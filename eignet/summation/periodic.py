@@ -1,14 +1,15 @@
 """Translation networks on tori, from tables of their activations."""
 
 from collections.abc import Sequence
+from functools import cache, cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eignet.arrays import Array
+from eignet.arrays import Array, Indices
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.inputs import matrix, weight_columns
-from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits
+from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits, where
 from eignet.summation.pieces import Profile, evaluate, interpolate
 from eignet.summation.shuffles import ROW
 from eignet.summation.tiles import over_tiles
@@ -16,6 +17,8 @@ from eignet.summation.tiles import over_tiles
 _PIECES = 512
 _PIECES_PER_RADIAN = _PIECES / (2 * np.pi)
 _BLOCK = 2048
+# Sinusoids pay when this many neurons in a row share a mode, on average.
+_SHARING = 3
 
 
 class PeriodicTable:
@@ -26,6 +29,19 @@ class PeriodicTable:
 
     def __init__(self, profile: Profile) -> None:
         self.pieces = interpolate(profile, np.linspace(0, 2 * np.pi, _PIECES + 1), 1.0)
+
+    @cached_property
+    def sinusoids(self) -> Array | None:
+        """Rows (a, b) such that the table is a·cos t + b·sin t where cos t > 0, and where not.
+
+        They exist for max(cos t, 0), |cos t| and cos t, and for their derivatives.
+        """
+        t = (np.arange(2 * _PIECES) + 0.5).reshape(2, -1) * (np.pi / _PIECES) - np.pi / 2
+        waves, values = np.stack([np.cos(t), np.sin(t)], axis=1), self(t)
+        rows = np.einsum("hci,hi->hc", waves, values) / (_PIECES / 2)
+        misfit = np.abs(np.einsum("hc,hci->hi", rows, waves) - values).max()
+        # A derivative by differences is no more accurate than this.
+        return rows if misfit <= 2e-10 * np.abs(values).max() else None
 
     def __call__(self, t: ArrayLike) -> Array:
         """Evaluate the table at angles of any shape."""
@@ -47,10 +63,31 @@ def periodic_sum(
     k = matrix(modes, "modes")
     y = matrix(shifts, "shifts", len(k), len(tables))
     w = matrix(weight_columns(weights, len(k)), "weights", columns=1)
+    points = matrix(x, "x", columns=k.shape[1])
+    runs = np.flatnonzero(np.r_[True, reduce(np.logical_or, k[1:].T != k[:-1].T), True])
+    if len(tables) > 1 or len(k) < _SHARING * len(runs) or tables[0].sinusoids is None:
+        pieces = _stacked(*tables)
+        return over_tiles(lambda tiles, sums: _add(tiles, k, y, w, pieces, sums), points, 1)[:, 0]
+    # With s = k·x, a·cos(s − y) + b·sin(s − y) = (cos s, sin s)·(a + ib)e^(iy), as plane vectors.
+    # Every neuron adds its second sinusoid, and where cos(s − y) > 0 the difference from its first.
+    (a, b), (c, d) = tables[0].sinusoids
+    turns = np.exp(1j * y[:, 0])
+    weighted = w[:, 0] * turns
+    neurons = np.stack([turns, complex(a - c, b - d) * weighted], axis=1).view(np.float64)
+    rests = np.add.reduceat(complex(c, d) * weighted, runs[:-1])[:, None].view(np.float64)
+    arguments = k, runs, neurons, rests, _cosine_and_sine()
+    return over_tiles(lambda tiles, sums: _add_runs(tiles, *arguments, sums), points, 1)[:, 0]
+
+
+def _stacked(*tables: PeriodicTable) -> Array:
     pieces = aligned(len(tables) * _PIECES, ROW)
     np.concatenate([table.pieces for table in tables], out=pieces)
-    points = matrix(x, "x", columns=k.shape[1])
-    return over_tiles(lambda tiles, sums: _add(tiles, k, y, w, pieces, sums), points, 1)[:, 0]
+    return pieces
+
+
+@cache
+def _cosine_and_sine() -> Array:
+    return _stacked(PeriodicTable(np.cos), PeriodicTable(np.sin))
 
 
 @inlined
@@ -77,3 +114,23 @@ def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: A
                     term *= _look_up(angle, pieces, i)
                 partial += term
             store(sums, tile, 0, load(sums, tile, 0) + partial)
+
+
+@kernel
+def _add_runs(
+    x: Array, modes: Array, runs: Indices, neurons: Array, rests: Array, pieces: Array, sums: Array
+) -> None:
+    """Neurons runs[i]:runs[i + 1] share a mode, and so the two look-ups of its cosine and sine."""
+    d = modes.shape[1]
+    for run in range(len(rests)):
+        for tile in range(len(sums)):
+            angle = full(0.0)
+            for c in range(d):
+                angle += load(x, tile * d + c, 0) * splat(modes, runs[run], c)
+            cosine, sine = _look_up(angle, pieces, 0), _look_up(angle, pieces, 1)
+            first, second = splat(rests, run, 0), splat(rests, run, 1)
+            for j in range(runs[run], runs[run + 1]):
+                active = cosine * splat(neurons, j, 0) + sine * splat(neurons, j, 1) > 0.0
+                first = where(active, first + splat(neurons, j, 2), first)
+                second = where(active, second + splat(neurons, j, 3), second)
+            store(sums, tile, 0, load(sums, tile, 0) + cosine * first + sine * second)

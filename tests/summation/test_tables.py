@@ -74,6 +74,26 @@ def test_periodic_sums(inputs, q, count, n, top):
     )
 
 
+@pytest.mark.parametrize(
+    ("profile", "sinusoidal"),
+    [
+        (rectified, True),
+        (lambda t: np.abs(np.cos(t)) + 0.3 * np.sin(t), True),
+        (lambda t: -np.sin(t) * (np.cos(t) > 0), True),
+        (lambda t: rectified(t) + 1e-8, False),
+        (peaked, False),
+    ],
+)
+def test_periodic_sums_over_runs_of_equal_modes(profile, sinusoidal):
+    rng = np.random.default_rng(6)
+    modes = rng.integers(-50, 50, (40, 2)).repeat(rng.integers(1, 30, 40), axis=0)
+    shifts, weights = rng.uniform(0, 7, (len(modes), 1)), rng.normal(size=len(modes))
+    table, x = PeriodicTable(profile), rng.uniform(0, 7, (45, 2))
+    assert (table.sinusoids is not None) == sinusoidal
+    plain = profile(x @ modes.T - shifts.T) @ weights
+    assert periodic_sum([table], modes, shifts, weights, x) == pytest.approx(plain, abs=1e-11)
+
+
 def test_bad_tables_are_refused():
     with pytest.raises(ValueError, match="power of two, not 48"):
         ZonalTable(matern, 48)
