@@ -16,7 +16,7 @@ from eignet.summation.tiles import over_tiles
 
 _PIECES = 512
 _PIECES_PER_RADIAN = _PIECES / (2 * np.pi)
-_BLOCK = 2048
+_PART, _BLOCK = 2**16, 2048
 # Sinusoids pay when this many neurons in a row share a mode, on average.
 _SHARING = 3
 
@@ -60,10 +60,26 @@ def periodic_sum(
 
     There are q tables, modes (M, Q), shifts (M, q), weights (M,) and points x (n, Q).
     """
-    k = matrix(modes, "modes")
-    y = matrix(shifts, "shifts", len(k), len(tables))
+    k, y = np.asarray(modes), np.asarray(shifts)
+    if k.ndim != 2 or y.shape != (len(k), len(tables)):
+        raise ValueError(
+            f"modes (M, Q) need shifts (M, {len(tables)}), not the shapes {k.shape} and {y.shape}"
+        )
     w = matrix(weight_columns(weights, len(k)), "weights", columns=1)
     points = matrix(x, "x", columns=k.shape[1])
+    sums = np.zeros(len(points))
+    # Modes and shifts may be views of one array of centres, and are copied a part at a time.
+    for start in range(0, len(k), _PART):
+        part = slice(start, start + _PART)
+        sums += _sum_part(
+            tables, matrix(k[part], "modes"), matrix(y[part], "shifts"), w[part], points
+        )
+    return sums
+
+
+def _sum_part(
+    tables: Sequence[PeriodicTable], k: Array, y: Array, w: Array, points: Array
+) -> Array:
     runs = np.flatnonzero(np.r_[True, reduce(np.logical_or, k[1:].T != k[:-1].T), True])
     if len(tables) > 1 or len(k) < _SHARING * len(runs) or tables[0].sinusoids is None:
         pieces = _stacked(*tables)

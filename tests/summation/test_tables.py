@@ -59,7 +59,7 @@ def test_a_periodic_table_matches_its_profile(profile):
 
 
 @pytest.mark.parametrize(("inputs", "q"), [(1, 1), (3, 1), (2, 2), (3, 2)])
-@pytest.mark.parametrize(("count", "n", "top"), [(1, 1, 5), (5001, 37, 5), (301, 65, 65536)])
+@pytest.mark.parametrize(("count", "n", "top"), [(1, 1, 5), (70001, 37, 5), (301, 65, 65536)])
 def test_periodic_sums(inputs, q, count, n, top):
     rng = np.random.default_rng(3)
     profiles = [rectified, peaked][:q]
@@ -99,7 +99,7 @@ def test_bad_tables_are_refused():
         ZonalTable(matern, 48)
     with pytest.raises(ValueError, match="profile is not finite at 3"):
         PeriodicTable(lambda t: np.where(t > 3, np.nan, t))
-    with pytest.raises(ValueError, match=r"shifts must have the shape \(2, 1\)"):
+    with pytest.raises(ValueError, match=r"need shifts \(M, 1\)"):
         periodic_sum([PeriodicTable(np.cos)], np.eye(2), np.eye(2), [1, 1], np.eye(2))
 
 
