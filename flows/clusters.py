@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import logging
 import pkgutil
+import shlex
 import sys
+import threading
 from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
@@ -102,10 +104,11 @@ def _named(spec: Spec, workers: int | None) -> Iterator[Any]:
         raise InputError(f"{spec.source}: cluster.class: {error}; {fix}") from None
     if name.startswith("dask_jobqueue"):
         options = {
-            "python": f"{sys.executable} -P",  # So that a job's folder cannot hide our packages.
+            "python": f"{shlex.quote(sys.executable)} -P",  # So no folder hides our packages.
+            "processes": 1,  # Dask replaces only such jobs. Each thread has its own runner.
             "death_timeout": 20,
             "security": True,  # The scheduler must listen beyond this machine.
-            "shared_temp_directory": str(spec.folder.resolve()),
+            "shared_temp_directory": "~",  # For the keys. The job's own shell expands it.
         } | options
         options["scheduler_options"] = _HTTP | options.get("scheduler_options", {})
     elif cluster_class is LocalCluster:
@@ -115,7 +118,17 @@ def _named(spec: Spec, workers: int | None) -> Iterator[Any]:
     except Exception as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise InputError(f"{spec.source}: cluster: {name} did not start: {cause}") from None
+    ended = threading.Event()
+
+    def replace_lost_workers() -> None:
+        while not ended.wait(10):
+            cluster.scale(workers)
+
     with cluster:
-        if workers or not (getattr(cluster, "worker_spec", None) or "n_workers" in options):
-            cluster.scale(workers or 1)
-        yield cluster
+        workers = workers or len(getattr(cluster, "plan", ())) or 1
+        cluster.scale(workers)
+        threading.Thread(target=replace_lost_workers, daemon=True).start()
+        try:
+            yield cluster
+        finally:
+            ended.set()

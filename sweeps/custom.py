@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sweeps.errors import SettingError
-from sweeps.experiment import Cell, Entry, Experiment, Measure, Outcome, Sources, Stream
+from sweeps.experiment import Cell, Entry, Experiment, Grid, Outcome, Sources
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -47,26 +50,23 @@ class Custom(Experiment):
     def code(self) -> tuple[str, ...]:
         return (self.cell,)
 
-    def compute(
-        self, sources: Sources, cells: Sequence[Cell], measures: Sequence[Measure], stream: Stream
-    ) -> Iterator[Outcome]:
+    def map(
+        self, sources: Sources, columns: Grid, streams: Iterator[np.random.Generator]
+    ) -> Iterator[Outcome | float]:
         function = sources.function(self.cell)
-        _, takes_seed, takes_rng = _signature(function)
-        arguments = keywords(function, cells[0])
-        if not takes_seed:
-            arguments.pop("seed", None)
-        if takes_rng:
-            arguments["rng"] = stream()
-        result = function(**arguments)
-        if type(result) is float:
-            yield Outcome((Entry(result),), {})
-        elif not isinstance(result, Mapping):
-            yield Outcome((Entry(_number(result, "the error")),), {})
-        elif "error" not in result:
-            raise ValueError(f'the dict returned has no "error", only {list(result)}')
-        else:
-            values = {name: _number(value, repr(name)) for name, value in result.items()}
-            yield Outcome((Entry(values.pop("error")),), values)
+        floats, takes_seed, takes_rng = _signature(function)
+        given: dict[str, Iterable[Any]] = {
+            name: map(_real, column) if name in floats else column
+            for name, column in columns.items()
+            if takes_seed or name != "seed"
+        }
+        given |= {"rng": streams} if takes_rng else {}
+        leading = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+        names = [p.name for p in leading[: len(given)] if p.kind is p.POSITIONAL_OR_KEYWORD]
+        if set(names) == set(given):  # Several times faster than a call by keywords.
+            return map(_outcome, map(function, *(given[name] for name in names)))
+        rows = zip(*given.values(), strict=True)
+        return map(lambda row: _outcome(function(**dict(zip(given, row, strict=True)))), rows)  # noqa: C417
 
 
 def keywords(function: Callable[..., Any], values: Cell) -> dict[str, Any]:
@@ -74,11 +74,23 @@ def keywords(function: Callable[..., Any], values: Cell) -> dict[str, Any]:
 
     It asks by an annotation or a default. How the spec spelt the number never matters.
     """
-    arguments = dict(values)
-    for name in _signature(function)[0]:
-        if type(arguments.get(name)) is int:
-            arguments[name] = float(arguments[name])
-    return arguments
+    floats = _signature(function)[0]
+    return {name: _real(value) if name in floats else value for name, value in values.items()}
+
+
+def _real(label: Any) -> Any:
+    return float(label) if type(label) is int else label
+
+
+def _outcome(result: Any) -> Outcome | float:
+    if isinstance(result, float):
+        return result
+    if not isinstance(result, Mapping):
+        return _number(result, "the error")
+    if "error" not in result:
+        raise ValueError(f'the dict returned has no "error", only {list(result)}')
+    values = {name: _number(value, repr(name)) for name, value in result.items()}
+    return Outcome((Entry(values.pop("error")),), values)
 
 
 @functools.cache

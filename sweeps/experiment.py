@@ -128,11 +128,25 @@ class Experiment(ABC):
         """Why this entry is inadmissible, or "". The cell has no seed."""
         return ""
 
-    @abstractmethod
     def compute(
         self, sources: Sources, cells: Sequence[Cell], measures: Sequence[Measure], stream: Stream
     ) -> Iterator[Outcome]:
         """Run one task: one cell, or if `nested`, cells that differ only in their rising size."""
+        raise NotImplementedError
+
+    def map(
+        self, sources: Sources, columns: Grid, streams: Iterator[np.random.Generator]
+    ) -> Iterator[Outcome | float]:
+        """Instead of `compute`, for cells so cheap that a call each would be most of their cost.
+
+        Cells come as one column for each axis, and a bare error may stand for an outcome.
+        The iterator must go on to the next cell after it raises, as the built-in `map` does.
+        """
+        raise NotImplementedError
+
+    def overrides(self, method: str) -> bool:
+        """Whether this kind of experiment has its own version of an optional method."""
+        return getattr(type(self), method) is not getattr(Experiment, method)
 
     def theory(self, sources: Sources, curve: Cell, measure: Measure) -> Theory:
         """What is proved about a curve."""

@@ -17,7 +17,7 @@ from sweeps.spec.loading import suggestion
 from sweeps.studies.provenance import stored_study
 from sweeps.studies.requests import axes_of
 from sweeps.studies.study import Study
-from sweeps.studies.survey import exported, overrides
+from sweeps.studies.survey import exported
 
 
 def export_network(
@@ -29,7 +29,7 @@ def export_network(
     """
     opened = Store(store)
     study = stored_study(opened, experiment, code)
-    if not overrides(study.experiment, "export"):
+    if not study.experiment.overrides("export"):
         raise InputError(
             f"{study.source}: {experiment} is a custom experiment, which has no network"
         )

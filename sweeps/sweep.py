@@ -28,7 +28,7 @@ from sweeps.spec.model import Spec
 from sweeps.studies.recording import Recorder, asked, missing, work_for
 from sweeps.studies.requests import prepare
 from sweeps.studies.study import Study
-from sweeps.studies.survey import Survey, overrides
+from sweeps.studies.survey import Survey
 from sweeps.versions import PACKAGES, versions
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ class Sweep:
         recorder = self.recorders[name]
         study, results = recorder.study, recorder.ledger.group
         expected = stored_expected(self.writer, name)
-        if overrides(study.experiment, "expected") and (name in self.jobs or not expected):
+        if study.experiment.overrides("expected") and (name in self.jobs or not expected):
             from sweeps.expectation import complete_expected
 
             expected = complete_expected(study, results, expected, self.client, self.terms(name))

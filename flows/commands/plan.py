@@ -29,7 +29,7 @@ def plan(
 
     from sweeps import plan_sweep
 
-    workers = workers or loaded.cluster.workers or CPU_COUNT
+    workers = loaded.cluster.cores(workers) or CPU_COUNT
     plans = plan_sweep(loaded, store, pilot=pilot, threads=min(workers, CPU_COUNT, 4))
     headers = ("done", "to do", "inadmissible", "time", "memory")
     table = Table("experiment", *(Column(h, justify="right") for h in headers), box=box.SIMPLE_HEAD)
@@ -54,5 +54,5 @@ def plan(
     if seconds > 0:
         memory = format_bytes(int(max(row.cost.memory for row in plans)))
         total += f": about {format_time(seconds)} after start-up"
-        total += f", on {workers} workers that each use up to {memory}"
+        total += f", on {workers} cores that each need up to {memory}"
     print(f"{total}.")

@@ -56,7 +56,7 @@ class Dispatcher:
         if time.monotonic() - self._staffed > 0.5:
             threads = self._threads()
             if not threads and (None, 0) not in self.lanes.lanes:
-                log.info("Waiting for workers.")
+                log.info("Waiting for workers. If none come, look at the logs of their jobs.")
             self.lanes.staff(threads)
             self._staffed = time.monotonic()
         self._judge_trials()
@@ -120,14 +120,14 @@ class Dispatcher:
             return Reply()
         batch = span.job.cells(span.tasks)
         reason = "its Dask worker died each time that it was tried"
-        return Reply([Records().fail(batch, slice(None), reason).packed()])
+        return Reply([Records.failure(batch, reason)])
 
     def _settle(self, lane: Lane, span: Span, reply: Reply) -> None:
         job = span.job
         ends = np.cumsum(job.bounds[span.tasks + 1] - job.bounds[span.tasks])
         done = int(np.searchsorted(ends, reply.count, "right"))
         job.record(reply)
-        job.computed += reply.count
+        job.computed += int(ends[done - 1]) if done else 0
         job.proven |= any(len(part.entries) for part in reply.parts)
         job.failures += 0 if job.proven else done
         job.traceback = job.traceback or "".join(part.traceback for part in reply.parts[:1])

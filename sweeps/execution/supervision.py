@@ -14,7 +14,8 @@ import psutil
 from dask.utils import format_bytes
 
 from sweeps.errors import InputError
-from sweeps.execution.batch import Batch, Records, compute
+from sweeps.execution.batch import Batch, Records
+from sweeps.execution.computing import compute
 from sweeps.execution.runner import Runner, RunnerDiedError, Runners
 from sweeps.usercode.bundle import Bundle
 from sweeps.versions import versions
@@ -125,7 +126,7 @@ def supervise(
                 stop = culprit
             suspect = culprit
     if verdict and verdict[0].start == reply.count:
-        reply.parts.append(Records().fail(batch, *verdict).packed())
+        reply.parts.append(Records.failure(batch[verdict[0]], verdict[1]))
     reply.seconds = time.perf_counter() - began
     return reply
 

@@ -129,7 +129,7 @@ class Pilot:
             for reason in part.failed.values():
                 self.caveat = f"a pilot cell failed: {reason}"
                 return None
-        rows = np.concatenate([p.values["seconds"] for p in reply.parts if "seconds" in p.values])
+        rows = np.concatenate([p.values["seconds"] for p in reply.parts])
         first, later = np.maximum(rows[:, 1], 1e-7)
         return Rung(size, first, min(first, later), reply.peak_memory)
 

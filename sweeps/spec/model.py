@@ -115,6 +115,13 @@ class ClusterTable(Table):
             raise ValueError(f"{next(iter(self.model_extra))} needs a class to be passed to")
         return self
 
+    def cores(self, workers: int | None) -> int | None:
+        """How many cells the cluster computes at once, as far as this table tells."""
+        extra = self.model_extra or {}
+        workers = workers or self.workers or extra.get("n_workers") or (self.class_ and 1)
+        each = extra.get("threads_per_worker") or extra.get("cores", 1) // extra.get("processes", 1)
+        return int(workers * each) if workers else None
+
 
 class Common(Table):
     """The keys that every experiment has, none of which is passed to its family."""

@@ -50,7 +50,7 @@ def work_for(study: Study, group: Group, entries: NDArray[np.bool_]) -> Batch:
 
 
 class Recorder:
-    """Enters replies in a ledger, leaving every finished entry as it is."""
+    """Enters replies in a ledger. A cell that gains a measure keeps its first figures."""
 
     def __init__(self, study: Study, ledger: Ledger, inputs: Inputs) -> None:
         self.study, self.ledger, self.inputs = study, ledger, inputs
@@ -101,8 +101,6 @@ class Recorder:
         reason[outcome != Status.DONE] = [
             reasons[e] for e in entries[outcome != Status.DONE].tolist()
         ]
-        # A nested task measures all of its cells alike, so it may return more than was wanted.
-        open_ = np.isin(status.reshape(-1)[entries], [Status.PENDING, Status.FAILED])
         for name, values in {
             "error": np.where(outcome == Status.DONE, error, np.nan),
             "unresolved_error": np.where(outcome == Status.UNRESOLVED, error, np.nan),
@@ -110,4 +108,4 @@ class Recorder:
             "reason": reason,
             "status": outcome,
         }.items():
-            ledger.put(name, entries[open_], values[open_])
+            ledger.put(name, entries, values)

@@ -75,7 +75,7 @@ def prepare(
     inputs = Inputs(study, digests | dict(study.bundle.digests))
     inputs.note(survey.used)
     group.attrs |= describe(study, str(writer.place), inputs.digests) | fit.attrs()
-    if asking.overrides(study.experiment, "derived"):
+    if study.experiment.overrides("derived"):
         grid = {d: as_arguments(study.experiment, d, group.axes[d].tolist()) for d in study.grid}
         labels = runners.ask(study.bundle, asking.derived, study.experiment, grid)
         group.variables |= {key: Variable(dims, np.asarray(x)) for key, (dims, x) in labels.items()}

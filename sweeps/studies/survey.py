@@ -30,10 +30,10 @@ def survey(
         workspace.function(reference)
     experiment.check(workspace, grid)
     obstacles, theories = [], []
-    if overrides(experiment, "obstacle"):
+    if experiment.overrides("obstacle"):
         cells = itertools.product(points(grid, omit=["seed"]), measures)
         obstacles = [experiment.obstacle(workspace, *entry) for entry in cells]
-    if overrides(experiment, "theory"):
+    if experiment.overrides("theory"):
         curves = itertools.product(points(grid, omit=["seed", experiment.size]), measures)
         theories = [experiment.theory(workspace, *curve) for curve in curves]
     return Survey(obstacles, theories, workspace.used())
@@ -47,11 +47,6 @@ def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, A
 def expected(sources: Sources, experiment: Experiment, curve: Cell) -> Expected | None:
     """One exact expected curve."""
     return experiment.expected(sources, curve)
-
-
-def overrides(experiment: Experiment, method: str) -> bool:
-    """Whether it is worth asking."""
-    return getattr(type(experiment), method) is not getattr(Experiment, method)
 
 
 def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -151,8 +151,18 @@ def test_slurm(served, cluster):
     served.write("toy.toml", f"{served.spec.read_text()}\n[cluster]\n{table}")
     for name in ("flows", "storage", "sweeps"):
         served.write(f"{name}/__init__.py", "raise ImportError")
-    ran = served.command("run", "toy.toml")
-    assert (ran.returncode, "Warning" in ran.stderr) == (0, False), ran.stderr
-    served.until(lambda: not subprocess.check_output(["squeue", "-h"]), 30)
+
+    def jobs():
+        command = ["squeue", "--me", "--noheader", "--format", "%i %Z"]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        return [line.split()[0] for line in lines if line.endswith(str(served.folder))]
+
+    process = served.start("run", "toy.toml")
+    served.until(served.done)
+    subprocess.check_call(["scancel", *jobs()])  # As at the end of their time. They are replaced.
+    assert served.done() < 96
+    _, stderr = process.communicate(timeout=200)
+    assert (process.returncode, "Warning" in stderr) == (0, False), stderr
+    served.until(lambda: not jobs(), 30)
     served.write("toy.toml", served.spec.read_text().partition("[cluster]")[0])
     assert equals_a_local_run(served)
