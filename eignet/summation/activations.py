@@ -1,4 +1,4 @@
-"""Powers of lanes: by multiplication when whole, and otherwise from the bits of the float."""
+"""Powers of lanes: by products for multiples of 1/2, and otherwise from a float's bits."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -17,6 +17,7 @@ from eignet.summation.lanes import (
     full,
     magnitude,
     splat,
+    square_root,
     to_bits,
     where,
 )
@@ -60,8 +61,8 @@ def power_of(exponent: float, sides: Sides) -> Power:
     if sides not in _MIRRORS:
         raise ValueError(f"sides must be one of {', '.join(_MIRRORS)}, not {sides!r}")
     mirror = _MIRRORS[sides]
-    if exponent.is_integer():
-        return Power(exponent, mirror, _whole(int(exponent), mirror), aligned(1, 1))
+    if exponent >= 0 and (2 * exponent).is_integer():
+        return Power(exponent, mirror, _by_products(int(2 * exponent), mirror), aligned(1, 1))
     polynomial = _near_one(exponent)
     table = aligned(_SCALES + 2048 // _COLUMNS, _COLUMNS)
     table[_RECIPROCALS, :16] = 16 / np.arange(16.5, 32)
@@ -90,16 +91,19 @@ def _near_one(exponent: float) -> Array:
 
 
 @cache
-def _whole(exponent: int, mirror: int) -> Activation:
+def _by_products(halves: int, mirror: int) -> Activation:
     @inlined
-    def whole(t: Lanes, table: Array) -> Lanes:
-        size = magnitude(t) if mirror else where(t > 0.0, t, 0.0)
-        value = size if exponent else where(size > 0.0, 1.0, 0.0)
-        for _ in range(exponent - 1):
+    def by_products(t: Lanes, table: Array) -> Lanes:
+        value = size = magnitude(t) if mirror else where(t > 0.0, t, 0.0)
+        if halves & 1:
+            value = square_root(size)
+        elif halves == 0:
+            value = where(size > 0.0, 1.0, 0.0)
+        for _ in range((halves - 1) // 2):
             value *= size
         return where(t < 0.0, 0.0 - value, value) if mirror < 0 else value
 
-    return whole
+    return by_products
 
 
 @cache

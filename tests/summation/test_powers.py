@@ -15,6 +15,7 @@ POWERS = [
     (0, "positive"),
     (3, "odd"),
     (1.3, "even"),
+    (1.5, "positive"),
     (-0.5, "odd"),
 ]
 
@@ -88,7 +89,7 @@ def test_the_default_path_in_every_dimension(power, sides):
         assert_plain(unit(rng, count, d), rng.normal(size=count), power, sides, unit(rng, 333, d))
 
 
-@pytest.mark.parametrize("power", [-0.99, 0.01, 0.5, 2.5, 5.9])
+@pytest.mark.parametrize("power", [-0.99, 0.01, 0.5, 2.4, 5.9])
 @pytest.mark.parametrize("d", [2, 3])
 def test_the_series_of_other_fractional_powers(power, d):
     # With all weights positive and all centres in a corner, no error of truncation cancels.
