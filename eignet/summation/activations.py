@@ -17,10 +17,10 @@ from eignet.summation.lanes import (
     full,
     magnitude,
     splat,
-    square_root,
     to_bits,
     where,
 )
+from eignet.summation.roots import square_root
 from eignet.summation.shuffles import gather, pick
 from eignet.summation.tiles import Activation
 

@@ -204,12 +204,6 @@ def magnitude(builder: Any, value: Any) -> Any:
     return call(builder, f"llvm.fabs.v{WIDTH}f64", value.type, value)
 
 
-@operation(FLOATS)
-def square_root(builder: Any, value: Any) -> Any:
-    """Return the square roots."""
-    return call(builder, f"llvm.sqrt.v{WIDTH}f64", value.type, value)
-
-
 @operation(INTEGERS)
 def to_bits(builder: Any, value: Any) -> Any:
     """View floats as integers."""

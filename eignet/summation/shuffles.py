@@ -14,11 +14,13 @@ ROW = 8
 _INDEX = ir.IntType(64)
 
 
-def _split(builder: Any, vector: Any) -> list[Any]:
+def split(builder: Any, vector: Any) -> list[Any]:
+    """Emit lanes as vectors of `ROW`."""
     return [shuffle(builder, vector, vector, range(i, i + ROW)) for i in range(0, WIDTH, ROW)]
 
 
-def _join(builder: Any, parts: Any) -> Any:
+def join(builder: Any, parts: Any) -> Any:
+    """Emit vectors end to end."""
     while len(parts) > 1:
         pairs = zip(parts[::2], parts[1::2], strict=True)
         parts = [shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
@@ -55,8 +57,8 @@ def pick(builder: Any, matrix: Any, row: Any, index: Any) -> Any:
         return _gather(builder, matrix, row, builder.and_(index, index.type([15] * WIDTH)))
     low, high = (read(builder, matrix(row, _INDEX(i)), ROW) for i in (0, ROW))
     name = "llvm.x86.avx512.vpermi2var.pd.512"
-    return _join(
-        builder, [call(builder, name, low.type, low, i, high) for i in _split(builder, index)]
+    return join(
+        builder, [call(builder, name, low.type, low, i, high) for i in split(builder, index)]
     )
 
 
@@ -70,7 +72,7 @@ def fetch_rows(builder: Any, matrix: Any, index: Any) -> Any:
             shuffle(builder, rows[i & ~step], rows[i | step], [c + (i & step) for c in low])
             for i in range(WIDTH)
         ]
-    return cgutils.pack_array(builder, [_join(builder, rows[c::ROW]) for c in range(ROW)])
+    return cgutils.pack_array(builder, [join(builder, rows[c::ROW]) for c in range(ROW)])
 
 
 @operation(types.intp)
@@ -84,7 +86,7 @@ def append(builder: Any, matrix: Any, row: Any, end: Any, value: Any, mask: Any)
             builder.store(builder.extract_element(value, lane), matrix(row, end))
             end = builder.add(end, builder.zext(builder.extract_element(mask, lane), _INDEX))
         return end
-    for part, marks in zip(_split(builder, value), _split(builder, mask), strict=True):
+    for part, marks in zip(split(builder, value), split(builder, mask), strict=True):
         packed = call(builder, "llvm.x86.avx512.mask.compress.v8f64", part.type, part, part, marks)
         write(builder, matrix(row, end), packed)
         end = builder.add(

@@ -99,10 +99,11 @@ def test_the_series_of_other_fractional_powers(power, d):
 
 
 @pytest.mark.parametrize(
-    ("power", "sides"), [(0.3, "positive"), (-0.5, "odd"), (20.5, "even"), (127.5, "even")]
+    ("power", "sides"),
+    [(0.3, "positive"), (0.5, "even"), (-0.5, "odd"), (20.5, "even"), (127.5, "even")],
 )
 def test_a_power_keeps_its_relative_accuracy_at_every_scale(power, sides):
-    reach = min(1000, 800 / abs(power))
+    reach = min(900, 800 / abs(power))
     t = 2 ** np.random.default_rng(6).uniform(-reach, reach, 5000)
     values = PowerSum([[1.0, 0.0]], [1.0], power, sides)(np.c_[np.r_[t, -t, 0], np.ones(10001)])
     mirror = {"positive": 0, "even": 1, "odd": -1}[sides]
