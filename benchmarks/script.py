@@ -1,7 +1,7 @@
 """A Monte Carlo `relu` cell as a careful researcher would write it in NumPy, without eignet.
 
 It shares what it can between cells, evaluates in cache-sized blocks, and stratifies its test
-points, adding more only until two standard errors are under 2%.
+points, adding more until two standard errors are under 2%.
 """
 
 from functools import cache
@@ -12,6 +12,7 @@ from scipy.special import binom, expit, gammaln, gammasgn
 
 from benchmarks.plain import blocked_network
 
+POINTS = 6144  # As many as eignet starts with.
 DEGREES = np.arange(256)
 ANGLES = np.pi * (np.arange(2**17) + 0.5) / 2**17
 COARSE = slice(16, None, 32)
@@ -71,7 +72,7 @@ def on_sphere(rng, q, angles):
 
 
 def cell(q, r, gamma, M, seed):
-    """Return the L² error of one sampled network."""
+    """Return the L² error of one sampled network, and two standard errors relative to it."""
     rng = np.random.default_rng([q, int(8 * r), int(8 * gamma), M, seed])
     densities, variations, bias, variance = bandwidths(q, r, gamma)
     best = np.argmin(bias + variance / M)
@@ -81,12 +82,13 @@ def cell(q, r, gamma, M, seed):
     weights = np.sign(densities[best][bins]) * variations[best] / M
 
     f, shares = rough(q, gamma, r % 2 == 0)[0], np.cumsum(area(q))
-    squares = np.empty((0, 2))
+    squares, strata = np.empty((0, 2)), POINTS // 2
     while True:
-        # Two points in each of 512 strata give a mean and its variance.
-        places = np.searchsorted(shares, (np.arange(1024) // 2 + rng.random(1024)) / 512)
+        # Two points in each stratum give a mean and its variance.
+        places = np.searchsorted(shares, (np.arange(POINTS) // 2 + rng.random(POINTS)) / strata)
         x = on_sphere(rng, q, ANGLES[places])
         residuals = f[places] - blocked_network(r, centers, weights, x, (256, 256))
         squares = np.r_[squares, residuals.reshape(-1, 2) ** 2]
-        if np.linalg.norm(np.diff(squares)) / squares.sum() < 0.02:
-            return np.sqrt(squares.mean())
+        uncertainty = np.linalg.norm(np.diff(squares)) / squares.sum()
+        if uncertainty < 0.02:
+            return np.sqrt(squares.mean()), uncertainty
