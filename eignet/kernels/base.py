@@ -25,6 +25,14 @@ class Regularity(NamedTuple):
     codimension: float
 
 
+class Vectors(NamedTuple):
+    """A target and any neurons as vectors, whose dot products are inner products in L²."""
+
+    values: Array
+    atoms: Function
+    """Maps centres to one row each."""
+
+
 class Kernel(ABC):
     """An asymmetric eignet kernel G(x, y) (Definition 2.5).
 
@@ -92,6 +100,10 @@ class Kernel(ABC):
     @abstractmethod
     def features(self, x: Array) -> Function:
         """Maps centres (m, ·) to the matrix (m, n) of their neurons at the points x."""
+
+    def exact_vectors(self, target: Target) -> Vectors | None:
+        """Coefficients in an orthonormal basis, if the neurons span only a few dimensions."""
+        return None
 
     def input_width(self, centers: Array) -> int:
         """How many coordinates a point x has."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Kernel, Regularity, typical_centers
+from eignet.kernels.base import Kernel, Regularity, Vectors, typical_centers
 from eignet.kernels.matern import matern_spectrum
 from eignet.spaces.base import Space
 from eignet.spaces.finite import rows
@@ -99,6 +99,15 @@ class SVD(Kernel):
 
     def bessel(self, centers: Array, weights: Array, order: float) -> Function:
         return self.expansion(centers, weights).bessel(order)
+
+    def exact_vectors(self, target: Target) -> Vectors | None:
+        if self.inputs.finite:
+            return None
+        kept = target.series.filtered(2 * self._last_frequency + 2).explicit().coefficients
+        return Vectors(
+            np.pad(kept, (0, self.terms))[: self.terms],
+            lambda centers: self._psi.matrix(centers, self.terms) * self.singular_values,
+        )
 
     def features(self, x: Array) -> Function:
         if len(x) * self.terms > 1 << 28:

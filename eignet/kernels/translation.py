@@ -56,9 +56,7 @@ class Translation(Kernel):
         return int(centers.shape[1] - self.q)
 
     def _split(self, centers: Array) -> tuple[Array, Array]:
-        return np.ascontiguousarray(centers[:, : -self.q]), np.ascontiguousarray(
-            centers[:, -self.q :]
-        )
+        return centers[:, : -self.q], centers[:, -self.q :]
 
     def _row_squares(self, modes: Array) -> Array:
         """The squared lengths (M, q) of the rows of A_k."""
@@ -69,15 +67,16 @@ class Translation(Kernel):
 
     def derivative(self, centers: Array, weights: Array, order: int) -> Function:
         modes, shifts = self._split(centers)
-        squares = self._row_squares(modes)
-        self.activation.table(order)
+        self.check_order(order, bessel=False)
 
         def partial(x: Array, factors: Array, rows: tuple[int, ...]) -> Array:
             # Δ differentiates one factor twice, as the rows of A_k are orthogonal.
             total = np.zeros(len(x))
             for twice in itertools.product(range(self.q), repeat=order // 2):
                 tables = [self.activation.table((rows + 2 * twice).count(i)) for i in range(self.q)]
-                scaled = factors * squares[:, twice].prod(axis=1)
+                scaled = (
+                    factors * self._row_squares(modes)[:, twice].prod(axis=1) if twice else factors
+                )
                 total += periodic_sum(tables, modes, shifts, scaled, x)
             return total
 

@@ -3,24 +3,17 @@
 import numpy as np
 
 from eignet.arrays import Array
-from eignet.kernels.base import Kernel
+from eignet.kernels.base import Kernel, Vectors
 from eignet.methods.base import Approximant, Method
 from eignet.network import Network
 from eignet.targets.base import Target
 from eignet.theory import Rate
 
 
-class Samples:
+def sampled(kernel: Kernel, target: Target, points: Array, weights: Array) -> Vectors:
     """The target and the neurons at training points, scaled so that sums are integrals."""
-
-    def __init__(self, kernel: Kernel, target: Target, points: Array, weights: Array) -> None:
-        self._roots = np.sqrt(weights)
-        self._features = kernel.features(points)
-        self.values = self._roots * target(points)
-
-    def atoms(self, centers: Array) -> Array:
-        """One row for each centre."""
-        return self._features(centers) * self._roots
+    roots, features = np.sqrt(weights), kernel.features(points)
+    return Vectors(roots * target(points), lambda centers: features(centers) * roots)
 
 
 class FittedMethod(Method):

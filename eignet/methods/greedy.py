@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg
 
 from eignet.arrays import Array
-from eignet.kernels.base import Kernel
+from eignet.kernels.base import Kernel, Vectors
 from eignet.methods.base import Approximant
-from eignet.methods.fitted import FittedMethod, Samples
+from eignet.methods.fitted import FittedMethod, sampled
 from eignet.targets.base import Target
 
 _FIRST_STAGE = 128
@@ -21,7 +21,7 @@ _INDEPENDENT = 1e-6  # An atom must leave the span by this share of a typical at
 class _Projection:
     """The samples' residual against a growing set of atoms, and how a pool of others fits it."""
 
-    def __init__(self, samples: Samples, chosen: Array, pool: Array, capacity: int) -> None:
+    def __init__(self, samples: Vectors, chosen: Array, pool: Array, capacity: int) -> None:
         self.samples, self.count = samples, len(chosen)
         self._basis = np.empty((capacity, len(samples.values)))
         self._triangle = np.zeros((capacity, capacity))
@@ -95,8 +95,9 @@ class Greedy(FittedMethod):
             while len(chosen) < size and not stalled:
                 if len(chosen) == capacity:
                     capacity = max(_FIRST_STAGE, 2 * capacity)
-                    rule = space.training(_POINTS_A_NEURON * capacity, rng)
-                    samples = Samples(self.kernel, self.target, *rule)
+                    samples = self.kernel.exact_vectors(self.target) or sampled(
+                        self.kernel, self.target, *space.training(_POINTS_A_NEURON * capacity, rng)
+                    )
                     pool = self._pool(capacity, rng)
                     fit = _Projection(samples, np.array(chosen), pool, capacity)
                 center = self._select(fit, pool, rng)

@@ -8,7 +8,7 @@ from scipy import linalg
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
 from eignet.methods.base import Approximant
-from eignet.methods.fitted import FittedMethod, Samples
+from eignet.methods.fitted import FittedMethod, sampled
 from eignet.targets.base import Target
 
 _POINTS_A_NEURON = 20
@@ -54,5 +54,5 @@ class LeastSquares(FittedMethod):
         """Rows of the matrix [neurons | target], some thousands at a time."""
         for start in range(0, len(points), _BLOCK):
             part = slice(start, start + _BLOCK)
-            samples = Samples(self.kernel, self.target, points[part], weights[part])
+            samples = sampled(self.kernel, self.target, points[part], weights[part])
             yield np.vstack([samples.atoms(centers), samples.values]).T

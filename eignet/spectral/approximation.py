@@ -53,7 +53,7 @@ def estimate_smoothness(target: Target, p: float = 2) -> float:
     """The γ with ‖τ_j f‖_p ~ 2^(−jγ) (Theorem 2.2b), from the last five octaves resolved.
 
     If the norms bend within those, the last two octaves decide.
-    Infinite if the norms reach rounding error while falling ever faster. NaN if the spectrum
+    Infinite if they fall ever faster, to rounding error or past the order 12. NaN if the spectrum
     is too short to tell.
     """
     top = np.log2(min(target.max_bandwidth, 8192))
@@ -66,13 +66,11 @@ def estimate_smoothness(target: Target, p: float = 2) -> float:
     if len(above) < 4:
         return np.inf if vanishes else np.nan
     scales, sizes = 2 ** levels[above], sizes[above]
-    if vanishes:
-        # One more step takes the norm under the noise, which bounds the last slope from below.
-        last = max(
-            power_law(scales[-3:], sizes[-3:]), 2 * np.log2(sizes[-1] / (target.noise or 1e-300))
-        )
-        if last > 1.3 * power_law(scales[:3], sizes[:3]):
-            return np.inf
+    first, last = power_law(scales[:3], sizes[:3]), power_law(scales[-3:], sizes[-3:])
+    if vanishes:  # The step that takes the norm under the noise is at least this steep.
+        last = max(last, 2 * np.log2(sizes[-1] / (target.noise or 1e-300)))
+    if last > 1.5 * first and (vanishes or (target.noise and last > 12)):
+        return np.inf
     if p != 2:
         sizes = np.array(
             [norm(target.space, details[i], p, bandwidth=2 ** levels[i]).value for i in above]

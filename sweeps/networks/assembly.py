@@ -146,7 +146,7 @@ def _tabulated(
     space: eignet.Space, sources: Sources, name: str, smoothness: float | None
 ) -> eignet.Target:
     assert isinstance(space, FiniteSpace)
-    values = read_array(sources.file(name))
+    values = read_array(sources.file(name), column=True)
     if values.shape not in ((len(space.data), 1), (1, len(space.data))):
         raise InputError(
             f"it must be one column of {len(space.data)} values, not of the shape {values.shape}"

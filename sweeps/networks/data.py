@@ -13,10 +13,13 @@ from sweeps.fitting.tables.readings import is_workbook, readings
 Lines = list[tuple[int, list[Any]]]
 
 
-def read_array(path: Path) -> Array:
-    """A finite real matrix, from npy, xlsx or delimited text. Titles and a header are skipped."""
+def read_array(path: Path, *, column: bool = False) -> Array:
+    """A finite real matrix, from npy, xlsx or delimited text. Titles and a header are skipped.
+
+    Whether a single `column` is expected settles if 1,5 is one number or two.
+    """
     try:
-        return _from_npy(path) if path.suffix.lower() == ".npy" else _from_table(path)
+        return _from_npy(path) if path.suffix.lower() == ".npy" else _from_table(path, column)
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error.strerror}") from error
     except InputError as error:
@@ -47,17 +50,17 @@ def _is_number(cell: Any) -> bool:
         return False
 
 
-def _from_table(path: Path) -> Array:
+def _from_table(path: Path, column: bool) -> Array:
     bodies = {way: body for way, rows in readings(path).items() if (body := _body(list(rows)))}
     if not bodies:
         raise InputError("it has no rows of numbers")
     if is_workbook(path) and len(bodies) > 1:
         raise InputError(f"the sheets {', '.join(bodies)} all hold numbers; keep one")
 
-    def fitness(body: Lines) -> tuple[float, int]:
+    def fitness(body: Lines) -> tuple[bool, float]:
         """The right delimiter is the one that leaves numbers between its occurrences."""
         cells = [cell for _, row in body[-20:] for cell in row[:20]]
-        return sum(map(_is_number, cells)) / len(cells), len(body[-1][1])
+        return (len(body[-1][1]) == 1) == column, sum(map(_is_number, cells)) / len(cells)
 
     return _matrix(max(bodies.values(), key=fitness))
 

@@ -121,6 +121,15 @@ class NetworkSettings(_Table):
     def _known_target(cls, value: str) -> str:
         return value if is_data(value) else _named(value, catalog.TARGETS)
 
+    @field_validator("domain", mode="before")
+    @classmethod
+    def _known_domain(cls, value: object) -> object:
+        if isinstance(value, str) and value not in ("sphere", "torus"):
+            raise ValueError(
+                f'must be "sphere", "torus" or a table such as {{ box = [0, 1] }}, not {value!r}'
+            )
+        return value
+
     @field_validator("kernel")
     @classmethod
     def _known_kernel(cls, value: str | None) -> str | None:

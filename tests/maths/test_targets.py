@@ -116,7 +116,7 @@ def test_extension_continues_polynomials_without_leaving_the_cube():
         (2, lambda x: np.abs(x[:, 0] - 0.7 * x[:, 1] - 0.1) ** 0.5, 1),
         (2, lambda x: np.abs(x[:, 0] - 0.4) * np.cos(5 * x[:, 1]), 1.5),
         (2, lambda x: x[:, 0] ** 0.5 * x[:, 1], 1),
-        (3, lambda x: np.sin(x).prod(axis=1), np.inf),
+        (3, lambda x: np.sin(np.pi * x).prod(axis=1), np.inf),
     ],
 )
 def test_smoothness_on_a_box_is_estimated(q, function, smoothness):
