@@ -110,7 +110,8 @@ def _named(spec: Spec, workers: int | None) -> Iterator[Any]:
             "security": True,  # The scheduler must listen beyond this machine.
             "shared_temp_directory": "~",  # For the keys. The job's own shell expands it.
         } | options
-        options["scheduler_options"] = _HTTP | options.get("scheduler_options", {})
+        theirs: Any = options.get("scheduler_options", {})
+        options["scheduler_options"] = _HTTP | theirs
     elif cluster_class is LocalCluster:
         options = {"host": LOOPBACK, "dashboard_address": _HTTP["dashboard_address"]} | options
     try:

@@ -54,7 +54,7 @@ def open_sweep(
         writer = stack.enter_context(writing(location, create=True))
         if not recompute:
             refuse_stale(studies, writer)
-        stale = stale_studies(studies, writer) if recompute else {}
+        stale = stale_studies(studies, writer)
         sweep = stack.enter_context(
             contextlib.closing(Sweep(spec, writer, runners, connect, local=local))
         )

@@ -46,12 +46,13 @@ def refit(
     if FitChoice.stored(results.attrs) != fit:
         results.attrs |= fit.attrs()
         writer.annotate(name, results.attrs)
-    writer.commit(groups)
+    outdated = dict.fromkeys(writer.paths(f"exponents/{name}"))
+    writer.commit(outdated | groups)
     return groups[f"exponents/{name}"].to_dataset()
 
 
 def stored_expected(store: Store, name: str) -> Group | None:
-    """An experiment's expected curves. Any that were lost are NaN, so the next run remakes them."""
+    """An experiment's expected curves. If any part is lost, the next run remakes them all."""
     path = f"exponents/{name}/expected"
     if path not in store:
         return None

@@ -50,6 +50,9 @@ def verify_store(
     damage = [f"the chunk {key} is {fault}" for key, fault in find_damage(opened).items()]
     if damage and repair:
         with writing(store) as writer:
+            # These are made again, by the refit below and by the next run.
+            derived = writer.paths("exponents")
+            writer.commit({path: None for path in derived if writer.salvage(path)[1]})
             repair_chunks(writer)
         reduce_store(store)
         opened.refresh()

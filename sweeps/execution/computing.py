@@ -145,7 +145,8 @@ def _records(batch: Batch, results: Sequence[Result], seconds: Any) -> Records:
 def _checked(result: Result, batch: Batch) -> Outcome | Failure:
     if not isinstance(result, Outcome | Failure):
         return Outcome([Entry(result)], {})
+    taken = [name.lower() for name in (*RESERVED, *batch.axes)]
     for name in result.values if isinstance(result, Outcome) else ():
-        if not re.fullmatch(r"[^\W_][\w -]{0,59}", str(name)) or name in (*RESERVED, *batch.axes):
+        if not re.fullmatch(r"[^\W_][\w -]{0,59}", str(name)) or str(name).lower() in taken:
             return Failure(f"{name!r} cannot name a result; return it under another name")
     return result

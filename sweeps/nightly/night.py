@@ -25,7 +25,7 @@ class Night:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep = sweep
         self.alarms: list[str] = []
-        self._deadline = sweep.began.timestamp() + sweep.spec.nightly.budget
+        self._deadline = time.time() + sweep.spec.nightly.budget
         self._rounds = 0
         self._new = {name: job.work.cells for name, job in sweep.jobs.items()}
 

@@ -11,7 +11,7 @@ from storage.store import Store
 from sweeps.execution.runner import Runners
 from sweeps.planning.pilot import Estimate, estimate
 from sweeps.spec.loading import SpecLike, load_spec
-from sweeps.studies.provenance import stale_studies
+from sweeps.studies.provenance import holds_results, stale_studies
 from sweeps.studies.recording import asked, missing
 from sweeps.studies.requests import requested
 from sweeps.studies.study import resolve, surveyed
@@ -60,6 +60,11 @@ def plan_sweep(
             pilots.append((study, group, entries))
         costs = estimate(pilots, runners, pilot, threads)
     return [
-        Plan(study.name, *count, cost, stale.get(study.name, []))
+        Plan(
+            study.name,
+            *count,
+            cost,
+            stale[study.name] if study.name in stale and holds_results(stored, study.name) else [],
+        )
         for study, count, cost in zip(studies, counts, costs, strict=True)
     ]

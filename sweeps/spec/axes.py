@@ -107,7 +107,8 @@ def _expand(key: str, given: Mapping[str, Any]) -> Sequence[Any]:
         raise SettingError(key, "from, to and factor must be above 0, and factor other than 1")
     count = _steps(key, math.log(last / first) / math.log(factor))
     values = [first * factor**i for i in range(count)]
-    return [round(value) for value in values] if standard_name(key) in COUNTS else values
+    counts = standard_name(key) in COUNTS and min(first, last) >= 1
+    return [round(value) for value in values] if counts else values
 
 
 def _stepped(first: float, step: float, count: int) -> list[float]:

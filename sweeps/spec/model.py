@@ -118,7 +118,7 @@ class ClusterTable(Table):
     def cores(self, workers: int | None) -> int | None:
         """How many cells the cluster computes at once, as far as this table tells."""
         extra = self.model_extra or {}
-        workers = workers or self.workers or extra.get("n_workers") or (self.class_ and 1)
+        workers = workers or self.workers or extra.get("n_workers") or bool(self.class_)
         each = extra.get("threads_per_worker") or extra.get("cores", 1) // extra.get("processes", 1)
         return int(workers * each) if workers else None
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
+from storage.status import Status
 from sweeps.errors import InputError, StaleError
 from sweeps.spec.axes import as_arguments
 from sweeps.spec.loading import suggestion
@@ -145,9 +146,18 @@ def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]
     return {name: ways for name, ways in found.items() if ways}
 
 
+def holds_results(store: Store, name: str) -> bool:
+    """If not, as after a first attempt whose every cell failed, there is nothing to protect."""
+    status = store.read(name).variables["status"].values
+    return bool(((status == Status.DONE) | (status == Status.UNRESOLVED)).any())
+
+
 def refuse_stale(studies: Sequence[Study], store: Store) -> None:
     """Raise `StaleError`, naming each change, unless new results may join the stored ones."""
-    if stale := stale_studies(studies, store):
+    stale = {
+        n: ways for n, ways in stale_studies(studies, store).items() if holds_results(store, n)
+    }
+    if stale:
         raise StaleError(
             f"{studies[0].source}: the results in {store.place} are stale: "
             + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())

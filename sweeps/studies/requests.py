@@ -19,7 +19,7 @@ from sweeps.experiment import Theory
 from sweeps.spec.axes import COUNTS, Label, as_arguments
 from sweeps.spec.fit import FitChoice
 from sweeps.studies import survey as asking
-from sweeps.studies.provenance import Inputs, describe
+from sweeps.studies.provenance import Inputs, describe, holds_results
 from sweeps.studies.study import Study, check_size
 from sweeps.studies.survey import Survey
 
@@ -111,8 +111,10 @@ def _archived(store: Store, name: str) -> dict[str, Group | None]:
     used = {PurePosixPath(path).parts[2] for path in store.paths(f"archive/{name}")}
     number = max(map(int, used), default=0) + 1
     groups: dict[str, Group | None] = {}
+    worth_keeping = holds_results(store, name)
     for part, top in (("results", name), *((x, f"{x}/{name}") for x in ("exponents", "history"))):
         for path in store.paths(top):
-            groups[f"archive/{name}/{number}/{part}{path.removeprefix(top)}"] = store.read(path)
+            if worth_keeping:
+                groups[f"archive/{name}/{number}/{part}{path.removeprefix(top)}"] = store.read(path)
             groups[path] = None
     return groups

@@ -20,6 +20,7 @@ from sweeps.spec.model import CustomTable, NetworkTable, Spec
 from sweeps.studies.survey import Survey, survey
 from sweeps.usercode.bundle import Bundle, gather
 
+FIGURES = ("neurons", "bandwidth", "total_variation", "expected_error")
 MOST_ENTRIES = 20_000_000
 """For one experiment. The driver holds them all, at up to 100 bytes each."""
 
@@ -141,13 +142,10 @@ def _take_axes(study: Study, shared: dict[str, list[Label]], runners: Runners) -
         else:  # Then no source is asked for, and a runner would only be slower.
             names, axes = _axes(cast(Sources, None), study.experiment, offered)
 
+    _check_names(study, axes)
     taken = set()
     for axis in axes:
         study.grid[axis] = [0] if axis == "seed" else []
-        if axis in (*RESERVED, *VARIABLES, "experiment", "run", "time") or (
-            study.experiment.measured and axis in ("p", "a")
-        ):
-            raise InputError(f"{study.source}: grid.{axis}: the store needs this name; rename it")
         for table, grid in (("grid", shared), (own_table, own)):
             keys = [key for key in grid if names[key] == axis]
             if len(keys) > 1:
@@ -167,6 +165,21 @@ def _take_axes(study: Study, shared: dict[str, list[Label]], runners: Runners) -
             problem = _not_taken(key, axes, "this experiment does not take")
             raise InputError(f"{study.source}: {own_table}.{key}: {problem}")
     return taken
+
+
+def _check_names(study: Study, axes: Sequence[str]) -> None:
+    """An axis becomes a folder, beside those of the variables, on any file system."""
+    ours = [*RESERVED, *VARIABLES, "experiment", "run", "time"]
+    ours += ["p", "a", *FIGURES] * study.experiment.measured
+    for axis in axes:
+        if not axis.isidentifier() or axis.lower() in ours:
+            raise InputError(
+                f"{study.source}: grid.{axis}: the store cannot use this name; rename it"
+            )
+        if (twin := next(other for other in axes if other.lower() == axis.lower())) != axis:
+            raise InputError(
+                f"{study.source}: grid.{axis}: it differs from {twin} only in case; rename one"
+            )
 
 
 def _axes(

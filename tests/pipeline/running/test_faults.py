@@ -72,6 +72,12 @@ def test_if_all_first_cells_fail_the_run_stops_with_one_traceback(served):
     assert "so the rest were not tried" in ran.stderr
     assert (served.results().status == Status.FAILED).sum() < 30
 
+    served.write(
+        "model.py", "def run(M, alpha, seed): return 1"
+    )  # Nothing to archive, so no refusal.
+    assert served.run().counts["done"] == 2000
+    assert not (served.store / "archive").exists()
+
 
 @pytest.mark.parametrize(
     ("code", "message"),
@@ -82,6 +88,8 @@ def test_if_all_first_cells_fail_the_run_stops_with_one_traceback(served):
         ("run = 1", "defines no function run"),
         ("def run(n, alpha, seed): ...", "takes no M"),
         ("def run(M, alpha, seed, k): ...", "grid.k: missing"),
+        ("def run(M, m, alpha, seed): ...", "only in case"),
+        ("def run(M, status): ...", "grid.status: the store cannot"),
     ],
 )
 def test_broken_code_is_named_before_anything_starts(project, code, message):

@@ -130,8 +130,12 @@ def test_a_deleted_chunk_is_named_refused_and_recomputed(project):
         [],
     )
     (project.store / "toy/error/c.0.0.0").unlink()
+    (project.store / "exponents/toy/low/c.0").write_bytes(b"rot")
     checked = project.command("verify", "toy.zarr")
-    assert (checked.returncode, checked.stdout) == (1, "the chunk toy/error/c.0.0.0 is missing\n")
+    assert (checked.returncode, checked.stdout) == (
+        1,
+        "the chunk toy/error/c.0.0.0 is missing\nthe chunk exponents/toy/low/c.0 is damaged\n",
+    )
     refused = project.command("run", "toy.toml")
     assert refused.returncode == 2
     assert "verify --repair" in refused.stderr
