@@ -32,6 +32,7 @@ class Claim(NamedTuple):
     misfit_share: float
     window_reason: str
     theory: float
+    limit: float
     caveat: str
     early: str
     """How the expected curve shows that the window is pre-asymptotic, if it does."""
@@ -47,7 +48,9 @@ def judge(claim: Claim, size: str) -> Verdict:
     if claim.low > claim.theory + MARGIN:
         return Verdict("faster", "the interval lies above the theorem, which is only a bound")
     if claim.high < claim.theory and (excuse := claim.caveat or claim.early):
-        return Verdict("inconclusive", f"short of the theorem, but {excuse}", larger)
+        # No size helps a method that is known to tend to less than the theorem gives.
+        advice = "another method" if claim.limit < claim.theory - MARGIN else larger
+        return Verdict("inconclusive", f"short of the theorem, but {excuse}", advice)
     if claim.high < claim.theory - MARGIN:
         if claim.high_with_log >= claim.theory - MARGIN:
             reason = "short of the theorem, but by no more than its logarithm allows"

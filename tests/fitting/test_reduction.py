@@ -92,6 +92,8 @@ def test_a_caveat_excuses_a_shortfall_alone():
     short = only(reduce_results(results(M**-0.3), claim(0.5, caveat="the poles overshoot")))
     assert short["verdict"] == "inconclusive"
     assert "the poles overshoot" in short["reason"]
+    never = only(reduce_results(results(M**-0.3), claim(0.5, caveat="poles", limit=0.3)))
+    assert (short["advice"], never["advice"]) == ("larger M", "another method")
     fast = only(reduce_results(results(M**-0.7), claim(0.5, caveat="the poles overshoot")))
     assert fast["verdict"] == "faster"
 
