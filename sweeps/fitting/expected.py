@@ -1,6 +1,7 @@
 """What the exact expected curve says of a window: its slope there, and when its limit sets in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -32,6 +33,7 @@ class ExpectedCurves:
         tolerance: Array = np.maximum(0.1 * self.limit, 0.01)
         return tolerance
 
+    @cached_property
     def onset(self) -> Array:
         """The least size from which every slope is near the limit; NaN if the curve ends first."""
         weights = slope_weights(np.log(self.sizes[: SPAN + 1]), np.ones(SPAN + 1))

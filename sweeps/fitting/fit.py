@@ -81,16 +81,19 @@ def fit_curves(
     kappa: float = 0,
     window: Window | None = None,
     floorless: ArrayLike = False,
+    settled: ArrayLike = np.nan,
 ) -> Fits:
     """Fit `errors` (c, k, seeds) against `sizes` (c, k), leaving out whatever has no logarithm.
 
     Windows, given or found, are stated in `labels`, (k,) or (c, k): the sizes as they were
-    asked for. A curve that is known to be `floorless` is searched for a head alone.
+    asked for. A curve that is known to be `floorless` is searched for a head alone, and
+    a head ends no later than the size from which the curve is known to have `settled`.
     """
     _check(errors.shape[1], kappa, window)
     given = window is not None
     labels = np.broadcast_to(labels, sizes.shape)
     no_floor = np.broadcast_to(np.asarray(floorless, dtype=bool), len(sizes))
+    early = ~(labels > np.reshape(np.asarray(settled), (-1, 1)))
     usable = np.isfinite(sizes) & (sizes > (1 if kappa else 0))
     if window is not None:
         usable &= (labels >= window[0] * (1 - 1e-9)) & (labels <= window[1] * (1 + 1e-9))
@@ -108,7 +111,8 @@ def fit_curves(
             fits["window_reason"][curves.rows] = _too_few(k, window)
             fits["seeds"][curves.rows] = interval.seeds(curves, np.ones_like(curves.x))
             continue
-        windows = whole(curves) if given else search(curves, no_floor[curves.rows])
+        latest = np.maximum(early[curves.rows[:, None], curves.first].sum(axis=1) - 1, 0)
+        windows = whole(curves) if given else search(curves, no_floor[curves.rows], latest)
         for name, values in _fit(curves, windows, labels[curves.rows], given=given).items():
             fits[name][curves.rows] = values
     return fits

@@ -12,6 +12,8 @@ from sweeps.fitting.layout import Layout
 from sweeps.fitting.variables import THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
 from sweeps.fitting.verdict import Claim, Verdict, judge
 
+AWAITED = "its expected curve, which a run computes last, is not in the store yet"
+
 
 def reduce_results(
     results: xr.Dataset,
@@ -27,10 +29,13 @@ def reduce_results(
     """
     layout = Layout(results)
     curves = None if expected is None else layout.expected(expected)
-    # Where the exact expected error falls for ever, a flat stretch is a wiggle and no floor.
-    floorless = False if curves is None else curves.known & (curves.limit > 0)
+    known: dict[str, Any] = {}
+    if curves is not None:
+        # The exact curve tells wiggles from bends: it has no floor, and no head past its onset.
+        known["floorless"] = curves.known & (curves.limit > 0)
+        known["settled"] = np.where(layout.is_plain_l2(), curves.onset, np.nan)
     columns = fit_curves(
-        layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window, floorless=floorless
+        layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window, **known
     )
     columns |= _theory(layout, theory)
     shift = (columns["theory_kappa"] - kappa) * columns["log_shift"]
@@ -81,6 +86,9 @@ def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
 def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
     count = len(layout.errors)
     early = _texts([""] * count)
+    if "expected_error" in layout.results.data_vars:
+        awaited = np.isfinite(layout.entries("expected_error")).any(axis=(1, 2))
+        early[awaited if curves is None else awaited & ~curves.known] = AWAITED
     if curves is None:
         nothing = np.full(count, np.nan)
         return {"expected_exponent": nothing, "onset": nothing, "early": early}
@@ -88,7 +96,7 @@ def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kapp
     inside = np.isfinite(layout.errors).any(axis=2)
     inside &= (labels >= fits["window_from"][:, None]) & (labels <= fits["window_to"][:, None])
     slope = curves.slope(labels, inside.astype(float))
-    start = curves.onset()
+    start = curves.onset
     arrived = (fits["window_from"] >= start) & ~(slope < limit - curves.tolerance)
     for i in np.flatnonzero(curves.known & ~arrived):
         early[i] = _early(layout.size, slope[i], limit[i], start[i], fits["window_from"][i])
@@ -109,6 +117,11 @@ def _early(size: str, slope: float, limit: float, start: float, window_from: flo
 def _verdicts(layout: Layout, columns: Fits) -> Fits:
     claims = zip(*(columns[name].tolist() for name in Claim._fields), strict=True)
     verdicts = [judge(Claim(*claim), layout.size) for claim in claims]
+    for i in np.flatnonzero(
+        layout.status["pending"].any(axis=(1, 2)) | (columns["early"] == AWAITED)
+    ):
+        if verdicts[i].advice:
+            verdicts[i] = verdicts[i]._replace(advice="finishing the run")
     unrequested, inadmissible = layout.status["unrequested"], layout.status["inadmissible"]
     barred = np.flatnonzero((unrequested | inadmissible).all(axis=(1, 2)))
     for i, reasons in zip(

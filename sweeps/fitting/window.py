@@ -39,13 +39,16 @@ def whole(curves: Curves) -> Windows:
     return Windows(np.zeros(count, int), np.full(count, k - 1), np.zeros(count), np.zeros(count))
 
 
-def search(curves: Curves, floorless: NDArray[np.bool_]) -> Windows:
-    """Leave out the head and the floor of each curve, where the evidence shows one."""
+def search(curves: Curves, floorless: NDArray[np.bool_], latest: Indices) -> Windows:
+    """Leave out the head and the floor of each curve, where the evidence shows one.
+
+    No window starts after its curve's `latest` point.
+    """
     k = curves.x.shape[1]
     if k <= FEWEST_SIZES:
         return whole(curves)
     evidence = weigh(curves, floorless)
-    start, stop = _cheapest(evidence)
+    start, stop = _cheapest(evidence, latest)
     weights = slope_weights(evidence.u, _mask(start, stop, k))[..., None]
     # By how much each shape's exponent exceeds the slope that the shape shows on the window.
     tilt = evidence.slope * (1 - (evidence.floors @ weights)[:, evidence.floor, 0])
@@ -58,7 +61,7 @@ def search(curves: Curves, floorless: NDArray[np.bool_]) -> Windows:
     return Windows(start, stop, below, above)
 
 
-def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
+def _cheapest(evidence: Evidence, latest: Indices) -> tuple[Indices, Indices]:
     """The window with the least bias, under the likeliest shape, plus standard error."""
     count, k = evidence.u.shape
     rows = np.arange(count)
@@ -84,5 +87,6 @@ def _cheapest(evidence: Evidence) -> tuple[Indices, Indices]:
     cost += 0.05 * np.abs(slope) * (stop - start < FEWEST_SIZES)
 
     allowed = ((start == 0) | has_head) & ((stop == k - 1) | has_floor)
+    allowed &= start <= latest[:, None]
     choice = np.argmin(np.where(allowed, cost, np.inf), axis=1)
     return start[rows, choice], stop[rows, choice]

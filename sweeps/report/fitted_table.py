@@ -1,5 +1,7 @@
 """The exponents of someone's own table, for the terminal and for other programs."""
 
+import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -26,9 +28,12 @@ def fit_summary(rows: list[Row], x: str, y: str, kappa: float) -> RenderableType
     law = f"{y} ∝ {x}^{'-' * is_size}exponent" + f" · |log {x}|^{kappa:g}" * bool(kappa)
     kind = f"{x} is a {'size' if is_size else 'mesh width'}"
     text = sheet(law, [kind], rows, ("exponent", "95% interval", "window", "seeds"))
+    reasons = defaultdict(list)
+    for row in rows:
+        reasons[row.fit["window_reason"]].append(wording.describe(row.axes))
     notes = [
-        ": ".join(filter(None, [wording.describe(row.axes), row.fit["window_reason"]]))
-        for row in rows
+        reason if len(reasons) == 1 else f"{reason} ({textwrap.shorten('; '.join(curves), 300)})"
+        for reason, curves in reasons.items()
     ]
     if is_size and any((row.fit["high"] or 0) < 0 for row in rows):
         notes.append(f"Errors rise with {x}. If it is a mesh width, give --x-is width.")

@@ -17,6 +17,9 @@ from sweeps.report.records import experiments, rows
 if TYPE_CHECKING:
     import xarray as xr
 
+MOST_ROWS = 500
+"""Of one table. Past them, only `slower` curves are shown."""
+
 STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconclusive": "yellow"}
 
 
@@ -36,10 +39,15 @@ def render(text: Sheet) -> RenderableType:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
-    for line in text.cells:
+    rest = text.cells[MOST_ROWS:]
+    shown = text.cells[:MOST_ROWS] + [line for line in rest if line[-1] == "slower"][:MOST_ROWS]
+    notes = text.footnotes
+    if hidden := len(text.cells) - len(shown):
+        notes = [f"{hidden:,} more rows; --format csv gives them all", *notes]
+    for line in shown:
         table.add_row(*(Text(cell, STYLES.get(cell.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹"), "")) for cell in line))
     heading = Text.assemble((text.name, "bold"), f"  {text.caption}")
-    return Group(heading, table, *(Text(note, "dim") for note in text.footnotes), Text())
+    return Group(heading, table, *(Text(note, "dim") for note in notes), Text())
 
 
 def progress_table(tree: xr.DataTree) -> RenderableType:

@@ -88,6 +88,21 @@ def test_a_flat_stretch_of_an_expected_curve_is_no_floor():
     assert only(reduce_results(data, None, expectation(exact(FAR), 0.5)))["window_to"] == M[-1]
 
 
+def test_no_head_is_trimmed_past_the_onset():
+    def exact(m):
+        return (m / np.clip(m / 2**8, 1, 8) ** 0.2) ** -0.5
+
+    data = results(exact(M), sigma=0.01)
+    assert only(reduce_results(data))["window_from"] >= 2**11
+    assert only(reduce_results(data, None, expectation(exact(FAR), 0.5)))["window_from"] == M[0]
+
+
+def test_a_shortfall_waits_for_the_expected_curve():
+    data = results(M**-0.1).assign(expected_error=("M", M**-0.1))
+    fit = only(reduce_results(data, claim(0.2)))
+    assert (fit["verdict"], fit["advice"]) == ("inconclusive", "finishing the run")
+
+
 def test_a_caveat_excuses_a_shortfall_alone():
     short = only(reduce_results(results(M**-0.3), claim(0.5, caveat="the poles overshoot")))
     assert short["verdict"] == "inconclusive"

@@ -69,6 +69,16 @@ def test_fit_prints_exponents_and_names_what_it_left_out(tmp_path):
     assert "h is a mesh width" in eignet(*words).stdout
 
 
+def test_a_long_table_is_cut_short_and_says_so(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text(
+        "k,n,e\n" + "".join(f"{k},{n},{1 / n}\n" for k in range(600) for n in (1, 2, 4))
+    )
+    shown = eignet("fit", path, "--x", "n", "--y", "e", "--by", "k").stdout
+    assert "100 more rows" in shown
+    assert shown.count("all sizes") == 1
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
