@@ -72,8 +72,6 @@ def main() -> None:
     log = logging.getLogger("sweeps")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Stderr()], False
-    if "PREFECT_LOGGING_LEVEL" not in os.environ:  # Its UI still gets the flow's log.
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)

@@ -32,7 +32,7 @@ class Custom(Experiment):
                 raise SettingError("cell", f"{self.cell} must accept {name} as a keyword")
             if parameter.kind is parameter.VAR_KEYWORD:
                 taken |= set(offered)
-            elif name == "rng":
+            elif name in ("rng", "seed"):
                 taken.add("seed")
             elif parameter.kind is not parameter.VAR_POSITIONAL and (
                 name in offered or parameter.default is parameter.empty

@@ -81,7 +81,8 @@ def check_labels(key: str, meaning: str, values: Sequence[Label]) -> None:
     wanted, holds = _RULES[meaning]
     for value in values:
         if isinstance(value, str | bool) or not holds(value):
-            raise SettingError(key, f"{value!r} is not allowed; give {wanted}")
+            quotes = ", without quotes" * isinstance(value, str)
+            raise SettingError(key, f"{value!r} is not allowed; give {wanted}{quotes}")
 
 
 def _expand(key: str, given: Mapping[str, Any]) -> Sequence[Any]:

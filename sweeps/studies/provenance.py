@@ -124,7 +124,8 @@ class Inputs:
             if (now := stamp(path)) != mark and digest(path) != self.digests[name]:
                 raise StaleError(
                     f"{self.study.source}: experiments.{self.study.name}: {name} changed during "
-                    "the run, which stopped; restore it and run again, or use --recompute"
+                    "the run, which stopped; restore it and run again, or use --recompute "
+                    "(if the cells write it, delete it first)"
                 )
             self._stamps[name] = now
 

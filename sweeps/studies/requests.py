@@ -73,7 +73,8 @@ def prepare(
 
     digests = json.loads(stored.attrs["inputs"]) if stored else {}
     inputs = Inputs(study, digests | dict(study.bundle.digests))
-    inputs.note(survey.used)
+    # An opaque file that appears only after the first run is something that the cells wrote.
+    inputs.note(survey.used | (set() if stored else study.bundle.opaque()))
     group.attrs |= describe(study, str(writer.place), inputs.digests) | fit.attrs()
     if study.experiment.overrides("derived"):
         grid = {d: as_arguments(study.experiment, d, group.axes[d].tolist()) for d in study.grid}

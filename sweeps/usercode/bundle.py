@@ -52,6 +52,10 @@ class Bundle:
         identity = (str(self.root), self.references, sorted(self.digests.items()))
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
+    def opaque(self) -> set[str]:
+        """The mentioned files that may be read without Python's knowledge."""
+        return {name for name in self.mentioned if Path(name).suffix in _OPAQUE}
+
     def packed(self, used: Iterable[str]) -> Bundle:
         """Ready for a worker that may not see our disk, with the files known to be `used`."""
         stamps = {name: stamp(self.root / name) for name in {*self.digests, *used, *self.mentioned}}
@@ -94,7 +98,6 @@ def gather(
             modules += _imported(node, module, folders)
             for folder in {module.parent, root} if (text := _file_pattern(node)) else ():
                 mentioned.update(_matches(folder, text))
-    used |= {path for path in mentioned if path.suffix in _OPAQUE}
 
     contents = {os.path.relpath(path, root): source for path, source in sources.items()}
     digests = {os.path.relpath(path, root): digest(path) for path in used}

@@ -32,7 +32,8 @@ class Workspace:
     """
 
     def __init__(self, bundle: Bundle, scratch: Path) -> None:
-        self.root = bundle.root
+        self.root = self._home = bundle.root
+        self._scratch = str(scratch)
         if not self.root.is_dir() or any(
             stamp(self.root / name) != mark for name, mark in bundle.stamps.items()
         ):
@@ -69,7 +70,8 @@ class Workspace:
 
     def used(self) -> set[str]:
         """The user's files that were read so far, and never written."""
-        names = {os.path.relpath(path, self.root) for path in self._read - self._written}
+        paths = (path.removeprefix(self._scratch) for path in self._read - self._written)
+        names = {os.path.relpath(path, self._home) for path in paths}
         # Hidden folders hold the caches and settings of libraries.
         return {
             name

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -59,6 +61,24 @@ def test_whatever_the_cells_read_counts_but_not_what_they_write(project):
         project.run()
 
 
+def test_a_file_that_compiled_code_opens_counts_if_it_was_there_first(project):
+    project.write("in.sqlite", "")
+    project.write(
+        "model.py",
+        """
+        import sqlite3
+
+        def run(M, alpha, seed):
+            sqlite3.connect("out.sqlite").execute("create table if not exists t (x)")
+            return 1.0 + sqlite3.connect("in.sqlite").execute("pragma user_version").fetchone()[0]
+        """,
+    )
+    assert (project.run().counts["done"], project.run().computed) == (24, 0)
+    shutil.copy(project.folder / "out.sqlite", project.folder / "in.sqlite")
+    with pytest.raises(StaleError, match=r"for toy, in\.sqlite was edited\."):
+        project.run()
+
+
 def test_a_changed_definition_or_set_of_axes_is_named(project):
     project.write("model.py", "def run(M, alpha=1, n=2): return 1 / M")
     project.configure("M = [1, 2]")
@@ -111,5 +131,6 @@ def test_reading_code_finds_its_modules_and_the_files_that_it_names(project):
     for name in ("pkg/unused.py", "t1.npy", "grid.h5"):
         project.write(name, "")
     bundle = gather(project.folder, ["model.py:run"], [], [])
-    assert set(bundle.digests) == {"model.py", "pkg/__init__.py", "pkg/a.py", "pkg/b.py", "grid.h5"}
-    assert set(bundle.packed([]).contents) == {*bundle.digests, "t1.npy"}
+    assert set(bundle.digests) == {"model.py", "pkg/__init__.py", "pkg/a.py", "pkg/b.py"}
+    assert bundle.opaque() == {"grid.h5"}
+    assert set(bundle.packed([]).contents) == {*bundle.digests, "t1.npy", "grid.h5"}

@@ -60,6 +60,7 @@ def test_specs_as_people_type_them(tmp_path, old, new):
     [
         ("gamma", "gama", "grid.gama: no experiment takes this axis; did you mean gamma?"),
         ("gamma", "γ", 'as do keys such as "γ"'),
+        ("q =", "q\xa0=", r"in 'q\xa0= [1, 2]'"),
         ("q =", "Q =", "grid.Q: no experiment takes the axis input_dim"),
         ("r = 1", "r = 1\nbeta = 3", "grid.beta: no experiment takes the axis beta"),
         ("r = 1", "r = 1\nGamma = 3", "Gamma and gamma are one axis"),
