@@ -14,6 +14,7 @@ from eignet.methods.cubature import Cubature
 from eignet.spaces.sphere import lengths
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
+from eignet.theory import Rate
 
 Face = tuple[int, int]
 """The axis that is constant on it, and its value there."""
@@ -30,8 +31,9 @@ class Stratified(Cubature):
     """Cuts each face of the cube [−1, 1]^(q+1) into k^q cells.
 
     G_r is homogeneous, so on a face it is a piecewise power of an affine function. In each
-    cell, nodes shared with its neighbours integrate the interpolant of degree ⌈r − 1/2⌉ in
-    each variable, and one random point integrates the rest without bias.
+    cell, nodes shared with its neighbours integrate the interpolant of degree ⌊r + 1/2⌋ in
+    each variable, and one random point integrates the rest without bias. That is the least degree
+    at which the cells away from the kink add no factor √log M to the error.
     """
 
     degrees_a_step = 2.0
@@ -41,7 +43,7 @@ class Stratified(Cubature):
         if kernel.power is None:
             raise InadmissibleError("stratified needs the homogeneous kernel of the relu family")
         self._r = kernel.power
-        self._degree = degree = math.ceil(self._r - 0.5)
+        self._degree = degree = math.floor(self._r + 0.5)
         # Chebyshev's extreme points in [0, 1], or for degree 0 the middle.
         self._nodes = (
             (1 - np.cos(np.linspace(0, np.pi, degree + 1))) / 2 if degree else np.array([0.5])
@@ -62,6 +64,12 @@ class Stratified(Cubature):
             raise InadmissibleError(
                 f"the cells' integrals take too long at q = {self.q}: use quadrature"
             )
+
+    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate = super()._rate(beta, gamma, p, a)
+        # It grows like √log(M/c), where c neurons make one independent cell: 8 on the circle.
+        early = "a maximum over random cells outgrows the theorem's √log M at practical sizes"
+        return rate.remarking(early) if p == np.inf else rate
 
     def _lagrange(self, t: Array) -> Array:
         """The nodes' Lagrange basis (len(t), nodes) at positions t within a cell."""

@@ -62,7 +62,7 @@ def test_quadrature_serves_the_matern_kernel():
     )
 
 
-@pytest.mark.parametrize(("q", "r"), [(1, 3), (2, 0.5), (2, 2), (3, 1)])
+@pytest.mark.parametrize(("q", "r"), [(1, 3), (2, 0.3), (2, 2), (3, 1)])
 def test_stratified_is_unbiased_and_counts_its_neurons(q, r):
     target = eignet.rough(Sphere(q), 1, ReLU(r).parity)
     method, x = Stratified(ReLU(r), target), Sphere(q).sample(5, np.random.default_rng(0))
