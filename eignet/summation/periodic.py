@@ -10,7 +10,7 @@ from eignet.arrays import Array, Indices
 from eignet.summation.compiling import inlined, kernel
 from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits, where
-from eignet.summation.pieces import Profile, evaluate, interpolate
+from eignet.summation.pieces import Profile, elementwise, evaluate, interpolate
 from eignet.summation.shuffles import ROW
 from eignet.summation.tiles import over_tiles
 
@@ -45,8 +45,7 @@ class PeriodicTable:
 
     def __call__(self, t: ArrayLike) -> Array:
         """Evaluate the table at angles of any shape."""
-        t = np.asarray(t)
-        return periodic_sum([self], [[1.0]], [[0.0]], [1.0], t.reshape(-1, 1)).reshape(t.shape)
+        return elementwise(_look_up, self.pieces, t, "t")
 
 
 def periodic_sum(
@@ -107,7 +106,7 @@ def _cosine_and_sine() -> Array:
 
 
 @inlined
-def _look_up(angle: Lanes, pieces: Array, table: int) -> Lanes:
+def _look_up(angle: Lanes, pieces: Array, table: int = 0) -> Lanes:
     position = angle * _PIECES_PER_RADIAN
     rounded = (position - 0.5) + ROUNDER
     index = to_bits(rounded) & (_PIECES - 1) | table * _PIECES

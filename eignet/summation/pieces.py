@@ -1,13 +1,17 @@
 """Piecewise polynomials of degree five, a piece to a cache line."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
-from eignet.summation.compiling import inlined
-from eignet.summation.lanes import Lanes, aligned
+from eignet.summation.compiling import inlined, kernel
+from eignet.summation.inputs import matrix
+from eignet.summation.lanes import WIDTH, Lanes, aligned, load, store
 from eignet.summation.shuffles import ROW, fetch_rows
+from eignet.summation.tiles import Activation
 
 Profile = Callable[[Array], Array]
 
@@ -35,3 +39,22 @@ def evaluate(pieces: Array, index: Lanes, s: Lanes) -> Lanes:
     """Evaluate the piece `index` at its variable s."""
     c = fetch_rows(pieces, index)
     return c[0] + s * (c[1] + s * (c[2] + s * (c[3] + s * (c[4] + s * c[5]))))
+
+
+def elementwise(look_up: Activation, pieces: Array, arguments: ArrayLike, name: str) -> Array:
+    """Apply a table to finite arguments of any shape."""
+    column = matrix(np.reshape(arguments, (-1, 1)), name)
+    row = np.empty((1, len(column) + WIDTH))
+    row[0, : len(column)], row[0, len(column) :] = column[:, 0], 0
+    _in_place(look_up)(pieces, row)
+    return row[0, : len(column)].reshape(np.shape(arguments))
+
+
+@cache
+def _in_place(look_up: Activation) -> Callable[[Array, Array], None]:
+    @kernel
+    def apply(pieces: Array, row: Array) -> None:
+        for start in range(0, row.shape[1] - WIDTH, WIDTH):
+            store(row, 0, start, look_up(load(row, 0, start), pieces))
+
+    return apply

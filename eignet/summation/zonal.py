@@ -9,8 +9,8 @@ from eignet.arrays import Array
 from eignet.summation.compiling import inlined
 from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.lanes import Lanes, from_bits, to_bits, where
-from eignet.summation.pieces import Profile, evaluate, interpolate
-from eignet.summation.tiles import Activation, product, squared_difference, sum_pairs
+from eignet.summation.pieces import Profile, elementwise, evaluate, interpolate
+from eignet.summation.tiles import Activation, squared_difference, sum_pairs
 from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 
 _TREE_POINTS = 64
@@ -41,10 +41,7 @@ class ZonalTable:
 
     def __call__(self, u: ArrayLike) -> Array:
         """Evaluate the table, taking values outside [0, 2] to the nearer end."""
-        u = np.asarray(u)
-        column = matrix(matrix(u.reshape(-1, 1), "u").clip(0, 2), "u")
-        two, one = matrix([[2.0]], "centers"), matrix([[1.0]], "weights")
-        return sum_pairs(product, self.activation, self.pieces, two, one, column).reshape(u.shape)
+        return elementwise(_of_u(self.activation), self.pieces, u, "u")
 
 
 class ZonalSum:
@@ -100,3 +97,12 @@ def _look_up(shift: int) -> Activation:
         return evaluate(pieces, index, square - knot)
 
     return look_up
+
+
+@cache
+def _of_u(look_up: Activation) -> Activation:
+    @inlined
+    def of_u(u: Lanes, pieces: Array) -> Lanes:
+        return look_up(where(u > 0.0, u + u, 0.0), pieces)
+
+    return of_u
