@@ -22,13 +22,13 @@ def cell(family, method, size, p=2, a=0, **changes):
 
 
 JOBS = [
-    *(cell("relu", "quadrature", CIRCLE, q=1, r=r) for r in (1.0, 1.5, 2.0, 2.5, 3.0)),
+    *(cell("relu", "quadrature", CIRCLE, q=1, r=r) for r in (1.0, 1.5, 2.0, 2.5, 3.0, 3.1)),
     cell("relu", "quadrature", CIRCLE, np.inf, q=1, r=2.0),
     cell("relu", "quadrature", CIRCLE, a=1, q=1, r=2.0, gamma=2.0),
     cell("relu", "stratified", 8192, q=1, r=2.0),
     *(cell("relu", "quadrature", 2**15, r=r) for r in (2.0, 2.5)),
     cell("relu", "monte-carlo", 2**16, q=4),
-    *(cell("zonal", "quadrature", CIRCLE, q=1, beta=beta) for beta in (2.0, 3.0, 4.0)),
+    *(cell("zonal", "quadrature", CIRCLE, q=1, beta=beta) for beta in (2.0, 3.0, 4.0, 4.5)),
     *(cell("zonal", "quadrature", 2**15, beta=beta) for beta in (3.0, 5.0)),
     cell("zonal", "monte-carlo", 2**15),
 ]

@@ -46,27 +46,30 @@ class Cost(NamedTuple):
     peak: float
 
 
-def mebibytes(usage: resource.struct_rusage) -> int:
-    return usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+def _measure(job: Job) -> tuple[Cost, bool]:
+    from numba.core.event import install_recorder
 
-
-def _measure(job: Job) -> Cost:
     import eignet.methods.base  # noqa: F401  Imports are part of start-up, not of a cell.
 
     threadpool_limits(1)
     times = []
-    while len(times) < 2 or (len(times) < 6 and sum(times[1:]) < 1):
-        start = time.process_time()
-        job.compute(seed=len(times))
-        times.append(time.process_time() - start)
-    return Cost(times[0], min(times[1:]), mebibytes(resource.getrusage(resource.RUSAGE_SELF)))
+    with install_recorder("numba:compile") as compilations:
+        while len(times) < 2 or (len(times) < 6 and sum(times[1:]) < 0.3):
+            start = time.process_time()
+            job.compute(seed=len(times))
+            times.append(time.process_time() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
+        20 if sys.platform == "darwin" else 10
+    )
+    return Cost(times[0], min(times[1:]), peak), bool(compilations.buffer)
 
 
 def cost_of(job: Job) -> Cost:
-    """Measure in a fresh process, and once more if the first may have had to compile."""
+    """Measure in a fresh process, and once more if the first had to compile."""
+    # A process started in any other way would inherit this one's peak memory.
     for _ in range(2):
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            cost = pool.submit(_measure, job).result()
-        if not cost.first - cost.further > 0.3 or cost.further > 5:
+        with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+            cost, compiled = pool.submit(_measure, job).result()
+        if not compiled:
             break
     return cost

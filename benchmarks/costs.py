@@ -13,7 +13,7 @@ from benchmarks.cells import CURVES, Job, cost_of
 from benchmarks.plain import blocked_network
 from benchmarks.timing import best_seconds, print_table, unit_vectors, use_one_core
 
-SAMPLED, FITTED = (2**10, 2**20), (64, 512)
+SAMPLED, FITTED = (2**10, 2**20), {"least-squares": (64, 1024), "greedy": (64, 256)}
 METHODS = {
     "monte-carlo": CURVES,
     "modewise": CURVES,
@@ -22,7 +22,7 @@ METHODS = {
     "least-squares": CURVES,
     "greedy": CURVES,
 }
-MEASURES = [(1, 0), (4, 0), (np.inf, 0), (2, 0.5), (2, 1), (2, 2)]
+MEASURES = [(1, 0), (np.inf, 0), (2, 0.5), (2, 1), (2, 2)]
 # Smooth enough for second derivatives, where the family allows them.
 SMOOTH = {"relu": (("r", 2.0),), "zonal": (("beta", 5.0),), "svd": (("beta", 5.0),)}
 
@@ -38,8 +38,8 @@ def yardstick(size: int, *, fitted: bool) -> float:
 
 
 def at_both_sizes(job: Job) -> list[object]:
-    fitted, row = job.method in ("least-squares", "greedy"), []
-    for size in FITTED if fitted else SAMPLED:
+    fitted, row = job.method in FITTED, []
+    for size in FITTED.get(job.method, SAMPLED):
         cost = cost_of(job._replace(size=size))
         row += [size, cost.first, cost.further, cost.peak]
     return [*row, cost.further / yardstick(size, fitted=fitted)]
@@ -49,7 +49,7 @@ def measure_rows():
     for family in CURVES:
         changes = (("gamma", 3.0), *SMOOTH.get(family, ()))
         for p, a in MEASURES:
-            if family != "translation" or a < 2:
+            if family != "translation" or a in (0, 1):
                 yield [family, p, a, *at_both_sizes(Job(family, "monte-carlo", 0, p, a, changes))]
 
 
