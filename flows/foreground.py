@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from typing import Any
 
 import flows
@@ -20,6 +21,11 @@ def in_foreground(flow: str, *parameters: Any) -> None:
     sys.setswitchinterval(0.0005)
     with launched(*parameters) as sweep:
         from flows import terminal
+
+        # On few cores, starting Prefect at once would hold up the first cells and gain nothing.
+        patience = time.time() + 1.5
+        while not sweep.progress()[0] and time.time() < patience and not sweep.wait(deadline=0):
+            pass
 
         try:
             with terminal.progress(sweep), prefect_server(import_stages):

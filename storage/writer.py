@@ -32,6 +32,7 @@ class Writer(Store):
     def __init__(self, location: Location, *, missing_ok: bool) -> None:
         super().__init__(location, missing_ok=missing_ok)
         self._turn = threading.RLock()
+        self._axes: set[str] = set()
 
     def commit(
         self,
@@ -51,6 +52,7 @@ class Writer(Store):
             nodes, layouts = dict(self.nodes), dict(self.layouts)
             for path, group in groups.items():
                 old = layouts.get(path)
+                self._axes.update(f"{path}/{dim}" for dim in (old.labels if old else ()))
                 for name in old.arrays if old else ():
                     nodes.pop(f"{path}/{name}", None)
                 nodes.pop(path, None)
@@ -80,9 +82,11 @@ class Writer(Store):
 
     def tidy(self, paths: Collection[str]) -> None:
         """Delete the chunks of other generations, then copy each node's metadata beside it."""
-        stray, nodes = [], set()
+        stray: dict[bool, list[str]] = {False: [], True: []}
+        nodes = set()
         for path in paths:
             kept = set()
+            axes = self._axes | {f"{path}/{dim}" for dim in self.layouts[path].labels}
             if path in self:
                 for name in self.layouts[path].arrays:
                     kept |= {f"{path}/{name}/{ROOT}", *self.chunks(path, name).keys()}
@@ -95,8 +99,10 @@ class Writer(Store):
                 else:  # A child that the root lists is another group's business, or a user's.
                     ours = child in nodes or child not in self.nodes
                 if ours and key not in kept:
-                    stray.append(key)
-        self.place.delete(stray)
+                    stray[child in axes].append(key)
+        # Labels go last: a reader who finds them gone must find no values either.
+        for keys in stray.values():
+            self.place.delete(keys)
         self._mirror(nodes)
 
     def _stage(self, path: str, group: Group, layout: Layout) -> dict[str, dict[str, Any]]:

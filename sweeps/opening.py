@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from storage.errors import StoreError
 from sweeps.execution.runner import Runners
 from sweeps.spec.model import Spec
 from sweeps.studies.provenance import refuse_stale, stale_studies
@@ -51,7 +52,10 @@ def open_sweep(
             import_module("distributed")
         surveys = asking.result()
 
-        writer = stack.enter_context(writing(location, create=True))
+        try:
+            writer = stack.enter_context(writing(location, create=True))
+        except StoreError as error:
+            raise type(error)(f"{spec.source}: store: {error}") from None
         if not recompute:
             refuse_stale(studies, writer)
         stale = stale_studies(studies, writer)

@@ -33,8 +33,8 @@ class Night:
         """Wait for the cells under way, until the budget is spent."""
         if not self.sweep.wait(deadline=self._deadline):
             log.info("The night's budget is spent.")
-            self.sweep.stop()
-            self.sweep.wait()
+        self.sweep.stop()
+        self.sweep.wait()
         for name, job in self.sweep.jobs.items():
             variables = self.sweep.recorders[name].ledger.group.variables
             failed = (

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -82,6 +82,7 @@ class Pilot:
         mine = np.flatnonzero(self.curve == curve)
         sizes = np.unique(self.size[mine]).tolist()
         rungs: list[Rung] = []
+        slow = SLOW_SECONDS * (1 if self.ladders else RUNG_FACTOR)  # The first goes a rung higher.
         for size in sizes:
             if rungs and size != sizes[-1] and self.sizes[size] < RUNG_FACTOR * rungs[-1].size:
                 continue
@@ -89,7 +90,7 @@ class Pilot:
             if not (rung := self._time(float(self.sizes[size]), cells[[0, -1]])):
                 break
             rungs.append(rung)
-            if len(rungs) > 1 and (rung.later > SLOW_SECONDS or time.monotonic() > deadline):
+            if len(rungs) > 1 and (rung.later > slow or time.monotonic() > deadline):
                 break
         if rungs:
             self.ladders[curve] = rungs
@@ -103,9 +104,8 @@ class Pilot:
         if not (ladders := dict(self.ladders)):
             return Estimate(math.nan, math.nan, self.caveat) if len(self.work) else Estimate()
         costs = np.zeros((3, *self.tasks.shape))
-        memory = 0.0
         for curve, rungs in ladders.items():
-            size, first, later, peak = np.array(rungs).T
+            size, first, later, _ = np.array(rungs).T
             each = extrapolate(size, later, self.sizes)
             extra = np.maximum(first - later, 1e-9)
             costs[0, curve] = each
@@ -113,14 +113,18 @@ class Pilot:
                 costs[1, curve] = np.interp(self.sizes, size[1:], extra[1:])
                 costs[1, curve] *= np.maximum(each / later[-1], 1) ** 0.5
             costs[2, curve] = extra[0]
-            largest = self.sizes[self.tasks.any(axis=0)][-1]
-            growth = max(peak[-1] - peak[-2], 0) / (size[-1] - size[-2]) if len(size) > 1 else 0
-            memory = max(memory, peak[-1] + growth * (largest - size[-1]))
         others = np.setdiff1d(np.arange(len(self.tasks)), list(ladders))
         costs[:, others] = costs[:, list(ladders)].mean(axis=1, keepdims=True)
         seconds = (self.tasks * costs[0] + (self.tasks > 0) * costs[1]).sum()
         seconds += costs[2, self.tasks.any(axis=1), 0].sum()
-        return Estimate(float(seconds), float(memory), self.caveat)
+        return Estimate(float(seconds), self._memory(ladders.values()), self.caveat)
+
+    def _memory(self, ladders: Iterable[list[Rung]]) -> float:
+        """Linear from the highest ladder: on low rungs, filling caches would pass for growth."""
+        *lower, top = max(ladders, key=lambda rungs: (rungs[-1].size, rungs[-1].memory))
+        growth = (top.memory - lower[-1].memory) / (top.size - lower[-1].size) if lower else 0
+        largest = self.sizes[self.tasks.any(axis=0)][-1]
+        return float(top.memory + max(growth, 0) * (largest - top.size))
 
     def _time(self, size: float, cells: NDArray[np.intp]) -> Rung | None:
         batch = replace(self.work[cells], opens=np.ones(len(cells), bool))

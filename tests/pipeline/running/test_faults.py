@@ -3,7 +3,7 @@
 import pytest
 
 from flows.launch import launched
-from storage import Status
+from storage import Status, StoreError
 from sweeps import InputError
 
 FAULTY = """
@@ -55,6 +55,14 @@ def test_a_cell_that_would_exhaust_the_machine_is_ended_first(project, monkeypat
     project.write("broken", "")
     assert project.run().counts["failed"] == 1
     assert "ran out of memory" in project.results().reason.sel(M=16, alpha=1, seed=1).item()
+
+
+def test_a_store_path_that_holds_something_else_is_refused(project):
+    project.write("toy.zarr/thesis.tex", "")
+    with pytest.raises(
+        StoreError, match=r"toy\.toml: store: .* not an eignet store; choose another"
+    ):
+        project.run()
 
 
 def test_a_grid_whose_first_curve_fails_is_not_given_up(project):

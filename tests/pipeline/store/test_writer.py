@@ -100,10 +100,15 @@ def test_a_kill_at_each_file_leaves_the_old_group_or_the_new(store, monkeypatch,
         lives = allowed
         shutil.rmtree(store)
         shutil.copytree(pristine, store)
+        early = (store / "zarr.json").read_bytes()
         with monkeypatch.context() as patch, contextlib.suppress(Killed):
             patch.setattr(Folder, "write", dying(write))
             patch.setattr(Folder, "delete", dying(delete))
             commit(store, grown, extended=["g"])
+        # A reader who has read the root, and has yet to read the labels.
+        overtaken = shutil.copytree(store, store.with_name(f"overtaken{allowed}"))
+        (overtaken / "zarr.json").write_bytes(early)
+        assert labelled_rightly(xr.open_zarr(overtaken, group="g").load())
         found = xr.open_zarr(store, group="g").load()
         assert labelled_rightly(found)
         assert found.v.sel(x=[1, 3], y=[1, 2]).notnull().all()
