@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import logging
-import os
 import signal
 import sys
 from importlib import import_module
@@ -72,7 +71,6 @@ def main() -> None:
     log = logging.getLogger("sweeps")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Stderr()], False
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     try:

@@ -30,6 +30,10 @@ def connect(spec: Spec, workers: int | None, scheduler: str | None) -> Iterator[
     """A client whose workers have our versions. A cluster that we start, we also stop."""
     workers = workers or spec.cluster.workers
     with contextlib.ExitStack() as stack:
+        # We report faults ourselves, and Prefect's handler would print each step of the start-up.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         if scheduler:
             client = stack.enter_context(_join(scheduler))
             _check(client)
@@ -57,7 +61,6 @@ def _local(workers: int) -> Iterator[LocalCluster]:
             dashboard_address=_HTTP["dashboard_address"],
             scheduler_kwargs=dict(_HTTP),
             memory_limit=0,
-            silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
         yield cluster

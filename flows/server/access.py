@@ -7,6 +7,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from sweeps.errors import InputError
 from sweeps.execution.lifeline import end, spawn
@@ -88,5 +89,6 @@ def _drain() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=2)
-    EventsWorker.drain_all(timeout=2)
+    with ThreadPoolExecutor() as pool:  # Under a notebook's event loop, these would not wait.
+        pool.submit(APILogWorker.drain_all, timeout=2)
+        pool.submit(EventsWorker.drain_all, timeout=2)

@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 IDLE_SECONDS = 20
 """So that a killed driver leaves nothing behind on a cluster that lives on."""
+MOST_IDLE = 8
 
 _LIBRARIES = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES} | {
@@ -122,7 +123,9 @@ class Runners:
         with self._turn:
             suited = [runner for runner in self._idle if runner.token == bundle.token]
             mine = [runner for runner in suited if runner is getattr(_LAST, "runner", None)]
-            runner = next(iter(mine or suited or self._idle), None)
+            # Another experiment's runner makes way if it has computed, and so may hold memory.
+            spent = [other for other in self._idle if other.memory or len(self._idle) > MOST_IDLE]
+            runner = next(iter(mine or suited or spent), None)
             if runner:
                 self._idle.pop(runner).cancel()
         if runner and (not suited or runner.process.poll() is not None):

@@ -90,6 +90,7 @@ def test_a_script_without_a_main_guard_runs_the_flow_once_on_the_users_server(se
         text=True,
     )
     assert ran.stdout == "True built.zarr 4\n", ran.stderr
+    assert "distributed." not in ran.stderr
 
     def ask(what, **query):
         return httpx.post(f"{prefect_url}/{what}/filter", json=query).json()
