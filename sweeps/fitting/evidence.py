@@ -93,7 +93,7 @@ def _regress(
     return amplitude * shared - fy / ff, amplitude, squares, information
 
 
-def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
+def weigh(curves: Curves, floorless: NDArray[np.bool_], latest: Indices) -> Evidence:
     """Fit every shape under two accounts of what is left over.
 
     Either the seeds' scatter explains the residuals, or the curve itself wiggles about the
@@ -111,6 +111,7 @@ def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
     spread = np.ptp(y, axis=1, keepdims=True) ** 2 + ROUNDING
     sharpness = family.floors.sharpness[family.floor]
     knots = family.heads.knots[family.head]
+    overdue = anchors[:, np.ceil(knots).astype(int)] > latest[:, None]
     lateness = np.maximum(knots / (anchors.shape[1] - 1) - 1 / 3, 0)
 
     fits = []
@@ -131,7 +132,7 @@ def weigh(curves: Curves, floorless: NDArray[np.bool_]) -> Evidence:
         score += 40 * lateness * (amplitude > 0)
         # And one that leaves next to no slope behind it is a floor by another name.
         is_floor = (knots >= 2) & (amplitude > 7 * np.maximum(slope, 0)) & ~floorless[:, None]
-        score[is_floor] = np.inf
+        score[is_floor | overdue] = np.inf
         # A floor stops a falling curve, and no more gently than by adding a constant.
         barred = floorless[:, None] | (slope <= 0) | (slope > 1.25 * sharpness)
         score[barred & (family.floor > 0)] = np.inf

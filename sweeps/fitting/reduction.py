@@ -91,7 +91,7 @@ def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kapp
         early[awaited if curves is None else awaited & ~curves.known] = AWAITED
     if curves is None:
         nothing = np.full(count, np.nan)
-        return {"expected_exponent": nothing, "onset": nothing, "early": early}
+        return {"expected_exponent": nothing, "l2_slope": nothing, "onset": nothing, "early": early}
     labels, limit = layout.labels, curves.limit
     inside = np.isfinite(layout.errors).any(axis=2)
     inside &= (labels >= fits["window_from"][:, None]) & (labels <= fits["window_to"][:, None])
@@ -100,8 +100,8 @@ def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kapp
     arrived = (fits["window_from"] >= start) & ~(slope < limit - curves.tolerance)
     for i in np.flatnonzero(curves.known & ~arrived):
         early[i] = _early(layout.size, slope[i], limit[i], start[i], fits["window_from"][i])
-    slope = np.where(layout.is_plain_l2(), slope + kappa * fits["log_shift"], np.nan)
-    return {"expected_exponent": slope, "onset": start, "early": early}
+    own = np.where(layout.is_plain_l2(), slope + kappa * fits["log_shift"], np.nan)
+    return {"expected_exponent": own, "l2_slope": slope, "onset": start, "early": early}
 
 
 def _early(size: str, slope: float, limit: float, start: float, window_from: float) -> str:

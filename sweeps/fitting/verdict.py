@@ -34,6 +34,8 @@ class Claim(NamedTuple):
     theory: float
     limit: float
     caveat: str
+    l2_slope: float
+    """Of the expected L² curve on the same window."""
     early: str
     """How the expected curve shows that the window is pre-asymptotic, if it does."""
 
@@ -47,16 +49,19 @@ def judge(claim: Claim, size: str) -> Verdict:
         return Verdict("inconclusive", ": ".join(filter(None, [NO_THEORY, claim.caveat])))
     if claim.low > claim.theory + MARGIN:
         return Verdict("faster", "the interval lies above the theorem, which is only a bound")
-    if claim.high < claim.theory and (excuse := claim.caveat or claim.early):
+    bar = claim.theory - MARGIN
+    # Where the exact curve falls short too, an interval that reaches the theorem proves nothing.
+    short = claim.high < bar or (claim.exponent < bar and claim.l2_slope < bar)
+    if short and (excuse := claim.caveat or claim.early):
         # No size helps a method that is known to tend to less than the theorem gives.
-        advice = "another method" if claim.limit < claim.theory - MARGIN else larger
+        advice = "another method" if claim.limit < bar else larger
         return Verdict("inconclusive", f"short of the theorem, but {excuse}", advice)
-    if claim.high < claim.theory - MARGIN:
-        if claim.high_with_log >= claim.theory - MARGIN:
+    if claim.high < bar:
+        if claim.high_with_log >= bar:
             reason = "short of the theorem, but by no more than its logarithm allows"
             return Verdict("inconclusive", reason, larger)
         # Correlated noise, which one seed cannot show, about doubles the interval.
-        if claim.seeds < 2 and 2 * claim.high - claim.exponent >= claim.theory - MARGIN:
+        if claim.seeds < 2 and 2 * claim.high - claim.exponent >= bar:
             reason = "short of the theorem, but by too little to tell from one seed"
             return Verdict("inconclusive", reason, "more seeds")
         return Verdict("slower", f"the whole interval lies over {MARGIN} under the theorem")

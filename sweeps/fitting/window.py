@@ -47,7 +47,7 @@ def search(curves: Curves, floorless: NDArray[np.bool_], latest: Indices) -> Win
     k = curves.x.shape[1]
     if k <= FEWEST_SIZES:
         return whole(curves)
-    evidence = weigh(curves, floorless)
+    evidence = weigh(curves, floorless, latest)
     start, stop = _cheapest(evidence, latest)
     weights = slope_weights(evidence.u, _mask(start, stop, k))[..., None]
     # By how much each shape's exponent exceeds the slope that the shape shows on the window.
@@ -88,5 +88,7 @@ def _cheapest(evidence: Evidence, latest: Indices) -> tuple[Indices, Indices]:
 
     allowed = ((start == 0) | has_head) & ((stop == k - 1) | has_floor)
     allowed &= start <= latest[:, None]
+    # Nor can they be told from a wiggle at the end of a long curve.
+    allowed &= (stop - start >= FEWEST_SIZES) | (start == 0) | (k < 6)
     choice = np.argmin(np.where(allowed, cost, np.inf), axis=1)
     return start[rows, choice], stop[rows, choice]

@@ -36,7 +36,7 @@ def _facts(curve: Curve) -> dict[str, str]:
         fit["expected_exponent"] is not None
         and f"slope {wording.number(fit['expected_exponent'])} on this window",
         fit["limit"] is not None and f"tends to {wording.number(fit['limit'])}",
-        fit["onset"] and f"in L², the limit sets in at size {wording.size(fit['onset'])}",
+        fit["onset"] and f"in L², from size {wording.size(fit['onset'])}",
     ]
     theorem = [
         fit["theorem"],

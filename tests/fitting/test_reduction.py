@@ -67,6 +67,14 @@ def test_a_shortfall_before_the_expected_limit_is_inconclusive():
     assert "0.100" in fit["reason"]
 
 
+def test_a_wide_interval_does_not_hide_a_known_shortfall():
+    data = results(M**-0.45, seeds=3, sigma=0)
+    data["error"] *= data.M ** (0.02 * (data.seed - 1))  # Slopes of 0.45 ± 0.05.
+    assert only(reduce_results(data, claim(0.5)))["verdict"] == "consistent"
+    known = only(reduce_results(data, claim(0.5), expectation(FAR**-0.45, 0.5)))
+    assert known["verdict"] == "inconclusive"
+
+
 def test_a_shortfall_past_the_expected_limit_is_slower():
     fit = only(reduce_results(results(M**-0.1), claim(0.2), expectation(FAR**-0.2, 0.2)))
     assert (fit["verdict"], fit["onset"]) == ("slower", 1)

@@ -13,8 +13,8 @@ from sweeps.report.study import Curve, grouped
 SIGNS = {"consistent": "=", "faster": "▲", "slower": "▼", "inconclusive": "?", "inadmissible": "×"}
 BOUNDARY = "#d55e00"
 PALE, DEEP = np.array([0xF2, 0xF7, 0xFB]), np.array([0x6F, 0xB1, 0xDC])
-MOST_LETTERED = 7
-"""With more tiles along a side, figures no longer fit on them."""
+ROOMY, LETTERED = 4, 7
+"""Up to so many tiles along a side, two figures fit on each, or one."""
 
 MAP_KEY = [
     key("solid", "regime boundary γ*", BOUNDARY),
@@ -43,7 +43,7 @@ def map_charts(curves: Sequence[Curve]) -> list[Chart]:
 def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
     columns = sorted({c.row.axes["gamma"] for c in curves})
     lines = dict(sorted(grouped(curves, lambda c: c.row.coordinates[vertical]).items()))
-    lettered = max(len(columns), len(lines)) <= MOST_LETTERED
+    side = len(columns) if len(lines) <= LETTERED else len(lines)
     tiles, texts, edge = [], [], []
     for y, line in enumerate(lines.values()):
         for curve in line:
@@ -51,7 +51,7 @@ def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
             xs, ys = x + 0.49 * np.array([-1, 1, 1, -1]), y + 0.49 * np.array([-1, -1, 1, 1])
             tip = f"{wording.describe(curve.row.axes)}: {wording.number(fit['exponent'])}"
             tiles.append(Mark("tile", xs, ys, _shade(fit["exponent"], top), tip, curve))
-            texts.append(Mark("text", [x], [y], INK, _lettering(curve, lettered), curve))
+            texts.append(Mark("text", [x], [y], INK, _lettering(curve, side), curve))
         known = [
             c.row for c in line if None not in (c.row.fit["boundary"], c.row.fit["smoothness"])
         ]
@@ -73,13 +73,15 @@ def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
     )
 
 
-def _lettering(curve: Curve, lettered: bool) -> str:
+def _lettering(curve: Curve, side: int) -> str:
     fit = curve.row.fit
     sign = SIGNS[fit["verdict"]]
-    if fit["exponent"] is None or not lettered:
+    if fit["exponent"] is None or side > LETTERED:
         return sign
     if fit["theory"] is None:
         return f"{fit['exponent']:.2f}"
+    if side > ROOMY:
+        return f"{fit['exponent']:.2f}\n{sign}"
     return f"{fit['exponent']:.2f} {sign}\n({fit['theory']:.2f})"
 
 
