@@ -1,5 +1,6 @@
 """From a results group to its exponents and verdicts."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.variables import THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
 from sweeps.fitting.verdict import Claim, Verdict, judge
+from sweeps.fitting.window import FEWEST_SIZES
 
 AWAITED = "its expected curve, which a run computes last, is not in the store yet"
 
@@ -29,14 +31,7 @@ def reduce_results(
     """
     layout = Layout(results)
     curves = None if expected is None else layout.expected(expected)
-    known: dict[str, Any] = {}
-    if curves is not None:
-        # The exact curve tells wiggles from bends: it has no floor, and no head past its onset.
-        known["floorless"] = curves.known & (curves.limit > 0)
-        known["settled"] = np.where(layout.is_plain_l2(), curves.onset, np.nan)
-    columns = fit_curves(
-        layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window, **known
-    )
+    columns = _fits(layout, curves, kappa, window)
     columns |= _theory(layout, theory)
     shift = (columns["theory_kappa"] - kappa) * columns["log_shift"]
     columns |= {f"{name}_with_log": columns[name] + shift for name in ("exponent", "low", "high")}
@@ -65,6 +60,25 @@ def reduce_results(
         },
         attrs=settings,
     )
+
+
+def _fits(
+    layout: Layout, curves: ExpectedCurves | None, kappa: float, window: Window | None
+) -> Fits:
+    """Fit every curve, letting its exact expectation tell bends from wiggles."""
+    fit = partial(
+        fit_curves, layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window
+    )
+    if curves is None:
+        return fit()
+    # Before its onset the exact curve is a staircase, and one step says less than the whole range.
+    past_onset = np.isfinite(layout.errors).any(axis=2) & (layout.labels >= curves.onset[:, None])
+    unsettled = curves.known & (past_onset.sum(axis=1) <= FEWEST_SIZES)
+    settled = np.where(unsettled, 0, np.where(layout.is_plain_l2(), curves.onset, np.nan))
+    fits = fit(floorless=curves.known & (curves.limit > 0), settled=settled)
+    whole = np.array([reason.startswith("all sizes") for reason in fits["window_reason"]], bool)
+    fits["window_reason"][unsettled & whole] = "all sizes: too few lie past the expected onset"
+    return fits
 
 
 def _texts(texts: list[str]) -> NDArray[Any]:

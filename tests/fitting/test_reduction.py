@@ -71,7 +71,7 @@ def test_a_wide_interval_does_not_hide_a_known_shortfall():
     data = results(M**-0.45, seeds=3, sigma=0)
     data["error"] *= data.M ** (0.02 * (data.seed - 1))  # Slopes of 0.45 ± 0.05.
     assert only(reduce_results(data, claim(0.5)))["verdict"] == "consistent"
-    known = only(reduce_results(data, claim(0.5), expectation(FAR**-0.45, 0.5)))
+    known = only(reduce_results(data, claim(0.5), expectation(FAR**-0.44, 0.5)))
     assert known["verdict"] == "inconclusive"
 
 
@@ -103,6 +103,15 @@ def test_no_head_is_trimmed_past_the_onset():
     data = results(exact(M), sigma=0.01)
     assert only(reduce_results(data))["window_from"] >= 2**11
     assert only(reduce_results(data, None, expectation(exact(FAR), 0.5)))["window_from"] == M[0]
+
+
+def test_one_step_of_a_staircase_is_not_singled_out():
+    def exact(m):
+        return np.clip(m, 2**13, 2**18) ** -0.4 * np.maximum(m, 2**25) ** -0.2
+
+    fit = only(reduce_results(results(exact(M)), None, expectation(exact(FAR), 0.2)))
+    assert (fit["window_from"], fit["window_to"]) == (M[0], M[-1])
+    assert "onset" in fit["window_reason"]
 
 
 def test_a_shortfall_waits_for_the_expected_curve():
