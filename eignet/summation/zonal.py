@@ -4,6 +4,7 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import dasum
 
 from eignet.arrays import Array
 from eignet.summation.compiling import inlined
@@ -78,7 +79,8 @@ class ZonalSum:
         trials = np.random.default_rng(0).normal(size=(8, y.shape[1]))
         x = matrix(trials / np.linalg.norm(trials, axis=1, keepdims=True), "x")
         exact = self._by_pairs(x)
-        allowed = min(_OF_VALUES * np.abs(exact).max(), _OF_WEIGHTS * np.abs(w).sum(axis=0).max())
+        variation = dasum(w.ravel()) / w.shape[1]
+        allowed = min(_OF_VALUES * np.abs(exact).max(), _OF_WEIGHTS * variation)
         return tree if np.abs(tree(x) - exact).max() <= allowed else None
 
 

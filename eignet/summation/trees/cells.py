@@ -62,12 +62,13 @@ def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool)
     places = np.empty(count, np.uint32)
     starts = np.zeros(((d if folded else 2 * d) << depth) + 2, np.int64)
     _find_places(centers, depth, key_bits, aligned(d, WIDTH), places, starts)
-    order = np.arange(count, dtype=np.uint32)
     scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
     if scattered:
+        order = np.empty_like(places)
         _invert(places, order)
     else:
         centers, weights = _moved(centers, places), _moved(weights, places)
+        order = np.arange(count, dtype=np.uint32)
     return Cells(middles, radii, centers, weights, order, scattered, starts[:-1])
 
 
