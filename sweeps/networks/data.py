@@ -1,5 +1,6 @@
 """Reading a matrix of numbers from a user's file."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from eignet.arrays import Array
 from sweeps.errors import InputError
 from sweeps.fitting.tables.numbers import decimal_marks, parse
 from sweeps.fitting.tables.readings import is_workbook, readings
+
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$|#+$)")  # But not a spreadsheet's #N/A or #DIV/0!.
 
 Lines = list[tuple[int, list[Any]]]
 
@@ -67,7 +70,7 @@ def _from_table(path: Path, column: bool) -> Array:
 
 def _body(lines: Lines) -> Lines:
     """From the first row that holds a number, without comments."""
-    lines = [line for line in lines if not str(line[1][0]).startswith("#")]
+    lines = [line for line in lines if not _COMMENT.match(str(line[1][0]))]
     for start, (_, row) in enumerate(lines):
         is_title = len(row) != len(lines[-1][1]) and not _is_number(row[0])
         if any(map(_is_number, row)) and not is_title:

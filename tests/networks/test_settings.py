@@ -59,6 +59,7 @@ def test_tables_as_people_save_them(text, tmp_path):
         ("0.5,2\n,4\n5,9\n", "line 2 has a missing"),
         ("i,x\n0,0.3\n1,0.9\n2,0.1\n", "first column counts"),
         ("0,1,2\n0.3,0.9,4\n0.2,0.1,5\n", "first row counts"),
+        ("0.5,2\n#DIV/0!,4\n5,9\n", "line 2: '#DIV/0!' is not a number"),
         ("nothing here\n", "no rows of numbers"),
     ],
 )
