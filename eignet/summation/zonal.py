@@ -17,6 +17,8 @@ from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 _TREE_POINTS = 64
 # In its trial, a tree may differ from the sum by pairs by this share of each.
 _OF_VALUES, _OF_WEIGHTS = 1e-9, 1e-11
+# This share of Σ|w| is below the rounding of the weights themselves, and is always allowed.
+_ROUNDING = 1e-17
 # The kernels work with the squared chord, 2u, which runs up to 4.
 _OCTAVES = 45
 _SMALLEST = 4 * 2.0**-_OCTAVES
@@ -81,7 +83,9 @@ class ZonalSum:
         exact = self._by_pairs(x)
         variation = dasum(w.ravel()) / w.shape[1]
         allowed = min(_OF_VALUES * np.abs(exact).max(), _OF_WEIGHTS * variation)
-        return tree if np.abs(tree(x) - exact).max() <= allowed else None
+        return (
+            tree if np.abs(tree(x) - exact).max() <= max(allowed, _ROUNDING * variation) else None
+        )
 
 
 @cache

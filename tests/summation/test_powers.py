@@ -44,6 +44,7 @@ def path(request, monkeypatch):
     monkeypatch.setattr(powers, "tree_pays", lambda *_: request.param != "pairs")
     if request.param == "uncopied tree":
         monkeypatch.setattr(cells, "_COPY_BYTES", 0)
+        monkeypatch.setattr(cells, "_PART", 1000)
 
 
 @pytest.mark.usefixtures("path")

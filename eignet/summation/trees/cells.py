@@ -35,7 +35,10 @@ from eignet.summation.tiles import transpose
 
 # Sorted copies are faster to read, and are kept up to this size.
 _COPY_BYTES = 150e6
+_PART = 2**17
 _AHEAD = 96
+
+Rows = NDArray[np.uint32]
 
 
 class Cells(NamedTuple):
@@ -47,7 +50,7 @@ class Cells(NamedTuple):
     """The half-widths (q,) of the boxes at each level."""
     centers: Array
     weights: Array
-    order: NDArray[np.uint32]
+    order: Rows
     """The rows of `centers` and `weights`, by face and then by box."""
     scattered: bool
     """Whether the rows were left where they were, rather than copied in that order."""
@@ -59,17 +62,33 @@ def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool)
     """Sort in linear time."""
     count, d = centers.shape
     middles, radii, key_bits = boxes(d - 1, depth)
-    places = np.empty(count, np.uint32)
-    starts = np.zeros(((d if folded else 2 * d) << depth) + 2, np.int64)
-    _find_places(centers, depth, key_bits, aligned(d, WIDTH), places, starts)
-    scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
-    if scattered:
-        order = np.empty_like(places)
-        _invert(places, order)
+    leaves, tile = (d if folded else 2 * d) << depth, aligned(d, WIDTH)
+
+    def leaves_of(part: Array) -> Rows:
+        found = np.empty(len(part), np.uint32)
+        _find_leaves(part, depth, leaves - (d << depth), key_bits, tile, found)
+        return found
+
+    tallies = np.zeros(leaves + 1, np.int64)
+    if scattered := centers.nbytes + weights.nbytes > _COPY_BYTES:
+        # Finding each leaf twice spares an array as long as the order.
+        parts = np.array_split(centers, count // _PART + 1)
+        for part in parts:
+            _take_places(leaves_of(part), tallies[1:])
+        starts, order, first = tallies.cumsum(), np.empty(count, np.uint32), 0
+        free = starts.copy()
+        for part in parts:
+            places = leaves_of(part)
+            _take_places(places, free)
+            order[places] = np.arange(first, first := first + len(part), dtype=np.uint32)
     else:
+        places = leaves_of(centers)
+        _take_places(places.copy(), tallies[1:])
+        starts = tallies.cumsum()
+        _take_places(places, starts.copy())
         centers, weights = _moved(centers, places), _moved(weights, places)
         order = np.arange(count, dtype=np.uint32)
-    return Cells(middles, radii, centers, weights, order, scattered, starts[:-1])
+    return Cells(middles, radii, centers, weights, order, scattered, starts)
 
 
 @inlined
@@ -123,11 +142,11 @@ def boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _find_places(
-    y: Array, depth: int, key_bits: Array, tile: Array, places: NDArray[np.uint32], starts: Indices
+def _find_leaves(
+    y: Array, depth: int, opposite: int, key_bits: Array, tile: Array, leaves: Rows
 ) -> None:
+    """A negative lead adds `opposite` to the leaf's number."""
     d, slices = y.shape[1], key_bits.shape[1]
-    opposite = float(len(starts) - 2 - (d << depth))
     for start in range(0, len(y), WIDTH):
         count = min(WIDTH, len(y) - start)
         transpose(y, None, start, count, tile, 0)
@@ -135,7 +154,7 @@ def _find_places(
         for c in range(1, d):
             larger = magnitude(load(tile, c, 0)) > magnitude(lead)
             face, lead = where(larger, float(c), face), where(larger, load(tile, c, 0), lead)
-        key = face * (1 << depth) + where(lead < 0.0, opposite, 0.0)
+        key = face * (1 << depth) + where(lead < 0.0, float(opposite), 0.0)
         for c in range(d - 1):
             other = where(face > c, load(tile, c, 0), load(tile, c + 1, 0))
             position = (other / lead + 1.0) * (slices / 2)
@@ -145,18 +164,19 @@ def _find_places(
             key += gather(key_bits, c, to_bits((position - 0.5) + ROUNDER) & (slices - 1))
         store(tile, 0, 0, key)
         for lane in range(count):
-            places[np.uint64(start + lane)] = tile[0, lane]
-    for j in range(len(y)):
-        starts[places[j] + np.uint64(2)] += 1
-    for leaf in range(2, len(starts)):
-        starts[leaf] += starts[leaf - 1]
-    for j in range(len(y)):
-        following = places[j] + np.uint64(1)
-        places[j] = starts[following]
-        starts[following] += 1
+            leaves[np.uint64(start + lane)] = tile[0, lane]
 
 
-def _moved(rows: Array, places: NDArray[np.uint32]) -> Array:
+@kernel
+def _take_places(leaves: Rows, free: Indices) -> None:
+    """Replace each leaf's number by its next free place. From zeros, this counts the centres."""
+    for j in range(len(leaves)):
+        leaf = leaves[j]
+        leaves[j] = free[leaf]
+        free[leaf] += 1
+
+
+def _moved(rows: Array, places: Rows) -> Array:
     moved = np.empty(rows.shape)
     _move(rows, places, moved)
     moved.flags.writeable = False
@@ -164,16 +184,10 @@ def _moved(rows: Array, places: NDArray[np.uint32]) -> Array:
 
 
 @kernel
-def _move(rows: Array, places: NDArray[np.uint32], moved: Array) -> None:
+def _move(rows: Array, places: Rows, moved: Array) -> None:
     for j in range(len(rows)):
         prefetch(moved, places[np.uint64(min(j + _AHEAD, len(rows) - 1))], rows.shape[1] - 1)
         place, c = places[j], np.uint64(0)
         while c < rows.shape[1]:
             moved[place, c] = rows[j, c]
             c += np.uint64(1)
-
-
-@kernel
-def _invert(places: NDArray[np.uint32], order: NDArray[np.uint32]) -> None:
-    for j in range(len(places)):
-        order[places[j]] = j

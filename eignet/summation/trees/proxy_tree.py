@@ -5,21 +5,18 @@ from functools import cache
 from itertools import takewhile
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from eignet.summation.compiling import kernel
 from eignet.summation.inputs import matrix
 from eignet.summation.lanes import WIDTH, aligned, store
 from eignet.summation.tiles import Activation, squared_difference, tile_adder, transpose
-from eignet.summation.trees.cells import Cells, sort_into_cells
+from eignet.summation.trees.cells import Cells, Rows, sort_into_cells
 from eignet.summation.trees.proxies import Grids, Kernel, grids_of, node_count, node_weights
 
 # By dimension: the fewest centres for which the tree was measured to win, the fewest that the
 # smallest boxes should hold on average, and the most levels.
 _SIZES = {2: (2**9, 32, 12), 3: (12000, 280, 4)}
-
-Rows = NDArray[np.uint32]
 
 
 def node_counts(profile: Kernel, centers: int, d: int) -> tuple[int, ...]:
