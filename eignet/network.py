@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import dasum
 
 from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel
@@ -28,6 +29,11 @@ class Network:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def total_variation(self) -> float:
+        """Σ|weights|."""
+        return float(dasum(self.weights)) if len(self) else 0.0
 
     @cached_property
     def _function(self) -> Function:

@@ -64,4 +64,4 @@ class Averaged(DerivedKernel):
     def mean_square(self, q: int, measure: Measure) -> float:
         y = typical_centers(measure)
         cosines = [np.einsum("ij,ij->i", y @ rotation.T, y) for rotation in self.group]
-        return float(np.mean([self._overlap(np.clip(1 - t, 0, 2)).mean() for t in cosines]))
+        return float(np.mean([self._overlap(1 - t).mean() for t in cosines]))

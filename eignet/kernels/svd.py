@@ -18,6 +18,7 @@ from eignet.targets.base import Target
 
 _TRUNCATIONS = {1: 8192, 2: 256, 3: 48}
 MAX_TERMS = 1 << 21
+_CHUNK = 1 << 21  # Centres a transform, whose working copies are several times their size.
 _LEADING = 128  # Later terms add nearly the same to ‖G(·, y)‖² for every y.
 
 
@@ -88,7 +89,10 @@ class SVD(Kernel):
 
     def expansion(self, centers: Array, weights: Array) -> BasisSeries:
         """The network as a series on X."""
-        sums = self._psi.adjoint(weights, centers, self.terms)
+        sums = np.zeros(self.terms)
+        for start in range(0, len(weights), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            sums += self._psi.adjoint(weights[part], centers[part], self.terms)
         return BasisSeries(self.inputs, self._phi, sums * self.singular_values)
 
     def synthesis(self, centers: Array, weights: Array) -> Function:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ class Translation(Kernel):
         def at(centers: Array) -> Array:
             (modes, shifts), q, table = self._split(centers), self.q, self.activation.table(0)
             phases = (modes[:, i::q] @ x[:, i::q].T - shifts[:, i, None] for i in range(q))
-            return np.asarray(np.prod([table(phase) for phase in phases], axis=0))
+            return np.asarray(reduce(np.multiply, map(table, phases)))
 
         return at
 

@@ -92,7 +92,7 @@ class ZonalKernel(Kernel):
 
     def profile(self, q: int, t: Array) -> Array:
         """G(t)."""
-        return _table(self, q, 0, 0)(np.clip(1 - t, 0, 2))
+        return _table(self, q, 0, 0)(1 - t)
 
     def synthesis(self, centers: Array, weights: Array) -> Function:
         return self.summer(centers.shape[1] - 1, 0)(centers, weights)

@@ -98,7 +98,7 @@ class Residual:
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
         exact = float(sizes_of(_probed(target, self._operator, 0)).max())
-        if found.value < 1e-14 * np.abs(network.weights).sum() + 1e-12 * exact:
+        if found.value < 1e-14 * network.total_variation + 1e-12 * exact:
             return found._replace(unresolved="the error is at the level of rounding")
         return found
 

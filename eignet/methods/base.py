@@ -32,7 +32,7 @@ class Approximant:
 
     @property
     def total_variation(self) -> float:
-        return float(np.abs(self.network.weights).sum())
+        return self.network.total_variation
 
 
 class Method(ABC):

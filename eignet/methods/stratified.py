@@ -144,12 +144,14 @@ class Stratified(Cubature):
             trimmed = face[0] if self._degree else 0
             kept = _hand_over_edges(fixed, face, trimmed)
             nodes = _grid(*[along[1:-1]] * trimmed, *[along] * (q - trimmed))
-            corners = np.insert(np.vstack([nodes, drawn]), *face, axis=1)
-            radius, part = lengths(corners), slice(filled, filled + len(corners))
-            points[part], weights[part] = (
-                corners / radius[:, None],
-                np.append(kept, masses) * radius**self._r,
-            )
+            part = slice(filled, filled + len(nodes) + len(drawn))
+            corners, others = points[part], np.delete(np.arange(q + 1), face[0])
+            corners[:, face[0]] = face[1]
+            corners[: len(nodes), others], corners[len(nodes) :, others] = nodes, drawn
+            del within, drawn, nodes  # At the largest sizes, each is tens of megabytes.
+            radius = lengths(corners)
+            corners /= radius[:, None]
+            weights[part] = np.append(kept, masses) * radius**self._r
             filled = part.stop
         return points, weights
 

@@ -10,7 +10,7 @@ from scipy import fft
 from eignet.arrays import Array, Complex, Function, Indices
 from eignet.summation import compiled
 
-_LARGE = 1 << 21
+_LARGE = 2_000_000
 _WINDOW = 16  # Grid cells along each axis.
 _CHUNK = 1024
 

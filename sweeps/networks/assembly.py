@@ -1,7 +1,7 @@
 """Making the space, kernel, target and method of one curve. Each is kept for the next cell."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,7 +18,7 @@ from sweeps.errors import InputError, SettingError
 from sweeps.experiment import Cell, Sources
 from sweeps.networks import axes
 from sweeps.networks.data import read_array
-from sweeps.networks.settings import FITTED, Domain, NetworkSettings, is_code, is_data
+from sweeps.networks.settings import FITTED, Domain, NetworkSettings, is_data
 
 Values = tuple[tuple[str, Any], ...]
 """Some axes' values, in a form that a cache can hold."""
@@ -43,8 +43,13 @@ def _pick(cell: Cell, names: Sequence[str]) -> Values:
     return tuple((name, cell[name]) for name in names)
 
 
-def _bound(sources: Sources, reference: str, values: Values) -> Callable[..., Any]:
-    function = sources.function(reference)
+def _bound(
+    name: str, known: Mapping[str, catalog.Item], sources: Sources, values: Values
+) -> Callable[..., Any]:
+    """A built-in function or a user's, given its axes' values."""
+    if name in known:
+        return functools.partial(known[name].load(), **dict(values))
+    function = sources.function(name)
     return functools.partial(function, **keywords(function, dict(values)))
 
 
@@ -78,32 +83,14 @@ def space_of(settings: NetworkSettings, sources: Sources, cell: Cell) -> eignet.
 def _zonal(settings: NetworkSettings, sources: Sources, values: Values) -> eignet.ZonalKernel:
     if name := settings.activation:
         with blaming("activation"):
-            own = is_code(name)
-            kernel = eignet.Activation(
-                _bound(sources, name, values) if own else catalog.ACTIVATIONS[name].load()
-            )
-            kernel.type(1)
+            kernel = eignet.Activation(_bound(name, catalog.ACTIVATIONS, sources, values))
+            kernel.type(1)  # Calls the function, so that it fails here if it does.
             return kernel
     name = axes.zonal_kernel_name(settings)
-    made = (
-        _bound(sources, name, values)()
-        if is_code(name)
-        else catalog.ZONAL_KERNELS[name].load()(**dict(values))
-    )
+    made = _bound(name, catalog.ZONAL_KERNELS, sources, values)()
     if not isinstance(made, eignet.ZonalKernel):
         raise SettingError("kernel", f"{name} must be a subclass of eignet.ZonalKernel")
     return made
-
-
-def _translation(
-    settings: NetworkSettings, sources: Sources, values: Values, q: int
-) -> eignet.Kernel:
-    name = settings.activation or "relu-cos"
-    with blaming(f"activation {name}"):
-        own = is_code(name)
-        return eignet.Translation(
-            _bound(sources, name, values) if own else catalog.PERIODIC_ACTIVATIONS[name].load(), q
-        )
 
 
 def _svd(settings: NetworkSettings, space: eignet.Space, beta: float) -> eignet.Kernel:
@@ -125,7 +112,11 @@ def _kernel(
     if settings.family == "svd":
         return _svd(settings, space, dict(values)["beta"])
     if settings.family == "translation":
-        return _translation(settings, sources, values, q)
+        name = settings.activation or "relu-cos"
+        with blaming(f"activation {name}"):
+            return eignet.Translation(
+                _bound(name, catalog.PERIODIC_ACTIVATIONS, sources, values), q
+            )
     kernel = _zonal(settings, sources, values)
     if isinstance(space, eignet.Box) and isinstance(kernel, eignet.ReLU):
         return eignet.Lifted(kernel, space)
@@ -164,12 +155,12 @@ def _target(
     smoothness: float | None,
 ) -> eignet.Target:
     if name in catalog.TARGETS:
-        target: eignet.Target = catalog.TARGETS[name].load()(space, **dict(values), parity=parity)
+        target: eignet.Target = _bound(name, catalog.TARGETS, sources, values)(space, parity=parity)
         return target
     with blaming(f"target {name}"):
         if is_data(name):
             return _tabulated(space, sources, name, smoothness)
-        target = eignet.OwnTarget(space, _bound(sources, name, values), smoothness)
+        target = eignet.OwnTarget(space, _bound(name, {}, sources, values), smoothness)
         _try_out(target, space)
         return target
 
