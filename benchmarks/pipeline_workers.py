@@ -22,7 +22,7 @@ def computing_seconds(grid: str, workers: int, table: str = "") -> float:
 
 
 def main() -> None:
-    grid, relu = f"{MIXED}\nseed = {{ count = 16 }}", 'family = "relu"'
+    grid, relu = f"{MIXED}\nseed = {{ count = 96 }}", 'family = "relu"'
     computing_seconds(MIXED.replace("65536", "1024"), 1, relu)  # Fills numba's cache.
     one, two = (computing_seconds(grid, workers, relu) for workers in (1, 2))
     print_table(["1 worker, s", "2 workers, s", "ratio"], [[one, two, one / two]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import logging
 import threading
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from sweeps.sweep import Sweep
 
 MOST_REASONS = 5
-LOG_SECONDS = 30
+TICK_SECONDS, LOG_TICKS = 0.25, 120
 
 log = logging.getLogger("sweeps")
 
@@ -47,10 +48,12 @@ def progress(sweep: Sweep) -> Iterator[None]:
 
     def follow() -> None:
         line = bar.add_task("")
-        while not ended.wait(0.25 if console.is_terminal else LOG_SECONDS):
+        for tick in itertools.count(1):
+            if ended.wait(TICK_SECONDS):
+                return
             done, total = sweep.progress()
             bar.update(line, completed=done, total=total, visible=bool(total))
-            if not console.is_terminal and done < total:
+            if not console.is_terminal and done < total and tick % LOG_TICKS == 0:
                 left = columns[-1].render(bar.tasks[0]).plain
                 log.info("%s of %s cells, %s left", f"{done:,}", f"{total:,}", left)
 
