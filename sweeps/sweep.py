@@ -146,7 +146,7 @@ class Sweep:
     def terms(self, name: str) -> Terms:
         """What workers need for an experiment."""
         recorder = self.recorders[name]
-        terms = Terms.of(recorder.study, self.runners)
+        terms = replace(Terms.of(recorder.study, self.runners), experiment=name)
         if self._local:
             return terms
         return replace(

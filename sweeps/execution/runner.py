@@ -27,6 +27,7 @@ T = TypeVar("T")
 IDLE_SECONDS = 20
 """So that a killed driver leaves nothing behind on a cluster that lives on."""
 MOST_IDLE = 8
+HEAVY = 512 * 2**20
 
 _LIBRARIES = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES} | {
@@ -43,7 +44,7 @@ class Runner:
     """The parent's end of one runner."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self.token = bundle.token
+        self.token, self.experiment = bundle.token, ""
         self.used: set[str] = set()
         self.memory = 0
         self._unsent: Bundle | None = bundle
@@ -116,12 +117,20 @@ class Runners:
         return _pool, (self.key,)
 
     @contextlib.contextmanager
-    def lease(self, bundle: Bundle) -> Iterator[Runner]:
-        """A runner for this bundle: the last one used, whose caches are warm, or a new one."""
+    def lease(self, bundle: Bundle, experiment: str = "") -> Iterator[Runner]:
+        """A runner for this bundle: the last one used, whose caches are warm, or a new one.
+
+        One that another `experiment` has left heavy with caches is replaced.
+        """
         if self._closed:
             raise CancelledError
         with self._turn:
-            suited = [runner for runner in self._idle if runner.token == bundle.token]
+            suited = [
+                runner
+                for runner in self._idle
+                if runner.token == bundle.token
+                and (runner.memory < HEAVY or runner.experiment == experiment)
+            ]
             mine = [runner for runner in suited if runner is getattr(_LAST, "runner", None)]
             # Another experiment's runner makes way if it has computed, and so may hold memory.
             spent = [other for other in self._idle if other.memory or len(self._idle) > MOST_IDLE]
@@ -132,6 +141,7 @@ class Runners:
             runner.close()
             runner = None
         runner = _LAST.runner = runner or Runner(bundle)
+        runner.experiment = experiment
         self.busy.add(runner)
         try:
             yield runner

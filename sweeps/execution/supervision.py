@@ -34,6 +34,7 @@ class Terms:
     memory_limit: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
     """The driver's, for workers on other machines to match."""
+    experiment: str = ""
 
     @classmethod
     def of(cls, study: Study, runners: Runners) -> Terms:
@@ -106,7 +107,7 @@ def supervise(
     while (start := reply.count) < stop:
         part = batch if stop - start == len(batch) else batch[start:stop]
         try:
-            with terms.runners.lease(terms.bundle) as runner:
+            with terms.runners.lease(terms.bundle, terms.experiment) as runner:
                 runner.progress[0] = -1
                 watch = _Watch(terms, runner, capacity, cancelled)
                 for records in runner.request(compute, (part, budget), watch):

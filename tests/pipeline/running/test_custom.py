@@ -44,6 +44,18 @@ def test_a_users_modules_may_have_our_names_or_the_standard_librarys(project):
     assert project.results("exponents/toy").exponent.item() == pytest.approx(2)
 
 
+@pytest.mark.parametrize(("megabytes", "processes"), [(1, 1), (600, 2)])
+def test_heavy_caches_are_not_carried_to_the_next_experiment(project, megabytes, processes):
+    project.write(
+        "model.py", f"import os\nCACHE = b'x' * {megabytes} * 2**20\ndef run(M): return os.getpid()"
+    )
+    project.configure(
+        "M = [1, 2, 3]", '[experiments.next]\nfamily = "custom"\ncell = "model.py:run"'
+    )
+    project.run()
+    assert len(np.union1d(project.results().error, project.results("next").error)) == processes
+
+
 def test_the_example_finds_the_known_orders(project):
     shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True)
     project.spec = project.folder / "integration.toml"
