@@ -102,7 +102,9 @@ def _named(spec: Spec, workers: int | None) -> Iterator[Any]:
         cluster_class = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         fix = (
-            "pip install 'eignet[slurm]'" if "jobqueue" in str(error) else "name it as module.Class"
+            "install eignet's extra slurm"
+            if "jobqueue" in str(error)
+            else "name it as module.Class"
         )
         raise InputError(f"{spec.source}: cluster.class: {error}; {fix}") from None
     if name.startswith("dask_jobqueue"):

@@ -46,7 +46,7 @@ def place_of(location: Location) -> Place:
         try:
             from storage.s3 import Bucket
         except ModuleNotFoundError as error:
-            raise StoreError(f"{name}: S3 stores need `pip install 'eignet[s3]'`") from error
+            raise StoreError(f"{name}: S3 stores need eignet's extra s3") from error
         return Bucket(name)
     if "://" in name:
         raise StoreError(f"{name}: a store is a folder or an s3:// URL")

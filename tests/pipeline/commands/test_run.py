@@ -179,5 +179,5 @@ def test_a_missing_extra_is_named(project, monkeypatch, module, more, options, e
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.delitem(sys.modules, "storage.s3", raising=False)
     project.configure(more=more)
-    with pytest.raises((InputError, StoreError), match=rf"pip install 'eignet\[{extra}\]'"):
+    with pytest.raises((InputError, StoreError), match=f"extra {extra}"):
         project.run(**options)
