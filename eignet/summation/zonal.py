@@ -15,10 +15,9 @@ from eignet.summation.tiles import Activation, squared_difference, sum_pairs
 from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 
 _TREE_POINTS = 64
-# In its trial, a tree may differ from the sum by pairs by this share of each.
-_OF_VALUES, _OF_WEIGHTS = 1e-9, 1e-11
-# This share of Σ|w| is below the rounding of the weights themselves, and is always allowed.
-_ROUNDING = 1e-17
+# In its trial, a tree's error must be within one of these pairs of shares of the sums and of Σ|w|.
+# The second admits weights that cancel heavily, if the error is no more than their own rounding.
+_ALLOWED = (1e-9, 1e-11), (1e-7, 1e-16)
 # The kernels work with the squared chord, 2u, which runs up to 4.
 _OCTAVES = 45
 _SMALLEST = 4 * 2.0**-_OCTAVES
@@ -81,11 +80,9 @@ class ZonalSum:
         trials = np.random.default_rng(0).normal(size=(8, y.shape[1]))
         x = matrix(trials / np.linalg.norm(trials, axis=1, keepdims=True), "x")
         exact = self._by_pairs(x)
-        variation = dasum(w.ravel()) / w.shape[1]
-        allowed = min(_OF_VALUES * np.abs(exact).max(), _OF_WEIGHTS * variation)
-        return (
-            tree if np.abs(tree(x) - exact).max() <= max(allowed, _ROUNDING * variation) else None
-        )
+        scales = np.abs(exact).max(), dasum(w.ravel()) / w.shape[1]
+        allowed = np.multiply(_ALLOWED, scales).min(axis=1).max()
+        return tree if np.abs(tree(x) - exact).max() <= allowed else None
 
 
 @cache
