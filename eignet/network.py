@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.blas import dasum
 
 from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel
@@ -33,7 +32,8 @@ class Network:
     @property
     def total_variation(self) -> float:
         """Σ|weights|."""
-        return float(dasum(self.weights)) if len(self) else 0.0
+        parts = np.array_split(self.weights, 1 + len(self) // 2**16)  # No temporary of size M.
+        return float(sum(np.abs(part).sum() for part in parts))
 
     @cached_property
     def _function(self) -> Function:

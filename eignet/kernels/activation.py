@@ -13,9 +13,9 @@ from eignet.kernels.base import Regularity
 from eignet.kernels.zonal import Summer, ZonalKernel, tabulated
 from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import chebyshev_angles, cosine_transform
-from eignet.spectral.decay import decay_rate, without_noise
+from eignet.spectral.decay import kink_order, parity_decay_rates, without_noise
 from eignet.summation import ZonalTable
-from eignet.targets.base import Parity
+from eignet.targets.base import Parity, Target, has_parity
 from eignet.targets.own import checked
 
 _SAMPLES, _COSINES, _DEGREES = 1 << 20, 1 << 16, 8192
@@ -68,6 +68,12 @@ class Activation(ZonalKernel):
 
     @property
     def parity(self) -> Parity:
+        """Where the two parities fall at different rates, the slower one."""
+        rates = parity_decay_rates(np.abs(self._low_cosines))
+        if min(rates) < np.inf:
+            if abs(rates[0] - rates[1]) < 0.25:
+                return "both"
+            return "even" if rates[0] < rates[1] else "odd"
         even, odd = self._tops
         if 2 * min(even, odd) >= max(even, odd):
             return "both"
@@ -81,13 +87,28 @@ class Activation(ZonalKernel):
 
     def type(self, q: int) -> float:
         """β, or infinity if the spectrum falls faster than every power."""
-        j = np.arange(_FITTED)
-        return decay_rate(j + (q - 1) / 2, np.abs(self.coefficients(q, j)))
+        sizes = np.abs(self.coefficients(q, np.arange(_FITTED)))
+        even, odd = parity_decay_rates(sizes, (q - 1) / 2)
+        return {"even": even, "odd": odd, "both": max(even, odd)}[self.parity]
+
+    def doubt(self, target: Target) -> str:
+        q = target.space.dim
+        j = np.arange(16, _FITTED)
+        sizes = np.abs(self.coefficients(q, j)) * has_parity(j.astype(float), target.parity)
+        j, sizes = j[sizes > 0], sizes[sizes > 0]
+        if j.max(initial=0) < 16 * q:
+            return "the kernel's spectrum reaches rounding error too soon to be sure of β"
+        levels = np.log(sizes) + self.type(q) * np.log(j + (q - 1) / 2)
+        if levels.min() < np.median(levels) - np.log(10):
+            return "the kernel's spectrum dips far under j^−β, which (2.44) does not allow"
+        return ""
+
+    @cached_property
+    def _low_cosines(self) -> Array:
+        return without_noise(self._cosines)[:_FITTED]
 
     def regularity(self, q: int) -> Regularity:
-        # A kink like |t − t₀|^s gives Chebyshev coefficients that fall like m^(−s−1).
-        sizes = np.abs(without_noise(self._cosines)[:_FITTED])
-        return Regularity(decay_rate(np.arange(len(sizes), dtype=np.float64), sizes) - 1, 1)
+        return Regularity(kink_order(self._low_cosines), 1)
 
     def max_bandwidth(self, q: int) -> float:
         return float(gegenbauer.degree_frequencies(q, len(_orthonormal(self, q)) + 1))
@@ -95,14 +116,10 @@ class Activation(ZonalKernel):
     def seen(self, q: int) -> Array:
         seen = _orthonormal(self, q) != 0
         # Past the rounding floor a degree is out of reach, but not unseen.
-        later = len(seen) + np.arange(2)
-        return np.append(
-            seen,
-            [
-                not self._polynomial and self.parity in ("both", ("even", "odd")[j % 2])
-                for j in later
-            ],
-        )
+        later = [
+            not self._polynomial and 2 * top >= min(max(self._tops), _FITTED) for top in self._tops
+        ]
+        return np.append(seen, np.roll(later, len(seen)))
 
     @cached_property
     def _analytic(self) -> bool:

@@ -81,6 +81,10 @@ class Kernel(ABC):
     def check_order(self, order: float, *, bessel: bool) -> None:  # noqa: B027
         """Raise `InadmissibleError` for an operator that exists, but that cannot be computed."""
 
+    def doubt(self, target: Target) -> str:
+        """Why its `type` may not describe what it does to this target, if so."""
+        return ""
+
     def spectral_target(self, target: Target) -> Target:
         """The function whose expansion the constructions work on."""
         return target

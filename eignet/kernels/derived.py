@@ -48,6 +48,9 @@ class DerivedKernel(Kernel):
     def check_order(self, order: float, *, bessel: bool) -> None:
         self.inner.check_order(order, bessel=bessel)
 
+    def doubt(self, target: Target) -> str:
+        return self.inner.doubt(target)
+
     def synthesis(self, centers: Array, weights: Array) -> Function:
         return self.inner.synthesis(*self.plain(centers, weights))
 

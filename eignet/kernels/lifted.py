@@ -98,7 +98,7 @@ class Lifted(DerivedKernel):
         return sphere.nearby(points, radius, rng) @ self._chart.T
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=1)
 def _pulled_back(kernel: Lifted, target: Target) -> Target:
     """f(u) = F(x) u_(q+1)^r, with F extended and cut off, and reflected to the kernel's parity."""
     box, sign = kernel.box, 1 if kernel.parity == "even" else -1

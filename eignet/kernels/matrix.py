@@ -41,8 +41,9 @@ class MatrixKernel(SVD):
         _, values, right = linalg.svd(
             matrix[used] / np.sqrt(len(used) * width), full_matrices=False
         )
+        self._rank = int((values > 1e-9 * values[0]).sum())
         # Later singular vectors belong to the sampling, and do not carry over to held-out rows.
-        count = min(len(values) // 4, int((values > 1e-9 * values[0]).sum()))
+        count = min(len(values) // 4, self._rank)
         if count < 8:
             raise InadmissibleError(f"the matrix has the numerical rank {count}; a sweep needs 8")
         values, psi = values[:count], fix_signs(right[:count].T * np.sqrt(width))
@@ -57,7 +58,7 @@ class MatrixKernel(SVD):
 
     @property
     def rank(self) -> float:
-        return int(min(self.matrix.shape))
+        return self._rank
 
     def regularity(self, q: int) -> Regularity:
         return Regularity(max(self.beta - q, 1e-9), q)  # On finitely many points, G is continuous.

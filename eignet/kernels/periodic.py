@@ -9,7 +9,7 @@ from scipy import fft
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.activation import elementwise, slope_of
-from eignet.spectral.decay import NOISE, decay_rate
+from eignet.spectral.decay import NOISE, kink_order
 from eignet.summation import PeriodicTable
 
 _SAMPLES = 1 << 18
@@ -35,7 +35,7 @@ class PeriodicActivation:
         if abs(self.first) <= 1e-8 * size:
             raise InadmissibleError("its first harmonic Ĝ(1) is 0, which Theorem 3.5 excludes")
         self.mean_square = float((values**2).mean())
-        self.smoothness = decay_rate(np.arange(1024.0), np.abs(self._harmonics)) - 1
+        self.smoothness = kink_order(self._harmonics)
         if self.smoothness < 0.05:
             raise InadmissibleError("the activation must be continuous, but it has a jump")
         self._tables = {0: PeriodicTable(self._function)}

@@ -51,7 +51,9 @@ class Translation(Kernel):
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         if bessel or order > 1:
-            self.activation.two_sided()
+            harmonics = len(self.activation.two_sided()) ** self.q
+            if bessel and harmonics > 1024:
+                raise InadmissibleError("(I − Δ)^(a/2) needs too many harmonics for this q")
 
     def input_width(self, centers: Array) -> int:
         return int(centers.shape[1] - self.q)
@@ -88,9 +90,8 @@ class Translation(Kernel):
         )
 
     def bessel(self, centers: Array, weights: Array, order: float) -> Function:
+        self.check_order(order, bessel=True)
         harmonics = self.activation.two_sided()
-        if len(harmonics) ** self.q * len(centers) > 1 << 26:
-            raise InadmissibleError("(I − Δ)^(a/2) needs too many harmonics for this q and M")
         modes, shifts = self._split(centers)
         distinct, which = np.unique(modes.astype(np.int32), axis=0, return_inverse=True)
         frequencies, amplitudes = [], []

@@ -1,6 +1,7 @@
 """The error of a network against its target."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -14,14 +15,17 @@ from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 
 
-@lru_cache(maxsize=8)
-def _applied(target: Target, operator: Operator) -> Function:
-    return operator(target)
+class _Truth:
+    """U f, and its values at each round's probes."""
+
+    def __init__(self, target: Target, operator: Operator) -> None:
+        self.function = operator(target)
+        self.probed = cache(lambda stage: self.function(probes(target.space, stage).points))
 
 
-@lru_cache(maxsize=32)
-def _probed(target: Target, operator: Operator, stage: int) -> Array:
-    return _applied(target, operator)(probes(target.space, stage).points)
+@lru_cache(maxsize=1)  # A target can hold a gigabyte, and a sweep takes them one at a time.
+def _truths(target: Target) -> Callable[[Operator], _Truth]:
+    return lru_cache(maxsize=16)(lambda operator: _Truth(target, operator))
 
 
 def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operator) -> None:
@@ -66,21 +70,23 @@ class Residual:
     ) -> None:
         self._target, self._network, self._operator = target, network, operator
         self._bandwidth = bandwidth if bandwidth > 0 else len(network) ** (1 / target.space.dim)
-        self._function: Function | None = None
         self._sizes: dict[int, Array] = {}
 
-    def _network_at(self, x: Array) -> Array:
-        if self._function is None:
-            self._function = self._operator(self._network)
-        return self._function(x)
+    @cached_property
+    def _network_at(self) -> Function:
+        return self._operator(self._network)
+
+    @cached_property
+    def _truth(self) -> _Truth:
+        return _truths(self._target)(self._operator)
 
     def __call__(self, x: Array) -> Array:
-        return _applied(self._target, self._operator)(x) - self._network_at(x)
+        return self._truth.function(x) - self._network_at(x)
 
     def _sizes_at(self, stage: int) -> Array:
         if stage not in self._sizes:
             values = self._network_at(probes(self._target.space, stage).points)
-            self._sizes[stage] = sizes_of(_probed(self._target, self._operator, stage) - values)
+            self._sizes[stage] = sizes_of(self._truth.probed(stage) - values)
         return self._sizes[stage]
 
     def norm(self, p: float = 2) -> Measurement:
@@ -97,10 +103,21 @@ class Residual:
             found = integral_norm(space, self._sizes_at, p, patches)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
-        exact = float(sizes_of(_probed(target, self._operator, 0)).max())
-        if found.value < 1e-14 * network.total_variation + 1e-12 * exact:
-            return found._replace(unresolved="the error is at the level of rounding")
-        return found
+        return found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
+
+    def _doubt(self, value: float, p: float) -> str:
+        """Why even a well-sampled figure would be no evidence of a rate."""
+        network, target, order = self._network, self._target, self._operator.order
+        exact = sizes_of(self._truth.probed(0))
+        scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
+        if value < 1e-14 * network.total_variation + 1e-12 * scale:
+            return "the error is at the level of rounding"
+        if not target.resolves(self._bandwidth, order):
+            return "γ − a is so small that the end of the target's series shapes the error"
+        regularity = network.kernel.regularity(target.space.dim)
+        if order > 0 and (order - regularity.order) * p > 0.75 * regularity.codimension:
+            return "the neurons' derivatives are too singular for points to measure their norm"
+        return ""
 
 
 def error(

@@ -84,7 +84,10 @@ class Method(ABC):
             return none.remarking(f"the theorems need a < {order:g}, though the error exists")
         if gamma <= max(a, 0):
             return none.remarking("the theorems need γ > a")
-        rate = self._rate(beta, gamma, p, max(a, 0)).remarking(doubt, note)
+        irregular = self.kernel.doubt(self.target)
+        rate = self._rate(beta, gamma, p, max(a, 0)).remarking(doubt, note).remarking(irregular)
+        if irregular or a < 0:
+            rate = replace(rate, limit=NAN)
         if self.target.space.finite:
             return rate.remarking("a data-defined space is finite, so it has no asymptotic regime")
         if p > 2 and self.q >= 8:

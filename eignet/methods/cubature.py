@@ -22,6 +22,8 @@ class Cubature(SpectralMethod):
         super().__init__(kernel, target)
         if not self.zonal:
             raise InadmissibleError("this method needs a zonal kernel on a sphere")
+        # The error lives at the nodes' own frequency, which the kernel must reach as well.
+        self.max_bandwidth = min(self.max_bandwidth, 0.6 * kernel.max_bandwidth(self.q))
 
     @abstractmethod
     def neurons(self, steps: int) -> int:

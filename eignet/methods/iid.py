@@ -44,7 +44,7 @@ class Sampling(SpectralMethod):
     def _reach(self) -> float:
         """The bandwidth up to which the expected curve is cheap to follow."""
         if self.kernel.depends_on_mode or self.target.space.finite:
-            return 8192
+            return np.inf
         return 1024 if self.q == 1 else self._reach_past_one_dimension
 
     @property
@@ -84,7 +84,7 @@ class Sampling(SpectralMethod):
         return _Choice(best, float(np.sqrt(least)))
 
     def _chosen(self, size: int) -> _Choice:
-        return self._choose(size, min(self.max_bandwidth, 8192))
+        return self._choose(size, self.max_bandwidth)
 
     def bandwidth(self, size: int) -> float:
         return self._chosen(size).bandwidth

@@ -56,8 +56,8 @@ def estimate_smoothness(target: Target, p: float = 2) -> float:
     Infinite if they fall ever faster, to rounding error or past the order 12. NaN if the spectrum
     is too short to tell.
     """
-    top = np.log2(min(target.max_bandwidth, 8192))
     unit = np.log2(target.series.frequencies[1])
+    top = min(np.log2(target.max_bandwidth), unit + 13)
     levels = np.arange(top, unit + 2.4, -0.5)[::-1]
     details = [tau(target, level) for level in levels]
     sizes = np.sqrt([detail.energy for detail in details])

@@ -26,7 +26,7 @@ def decay_rate(scales: Array, sizes: Array) -> float:
     """
     kept = (sizes > 0) & (scales > 0)
     scales, sizes = scales[kept], sizes[kept]
-    if len(scales) < 16:
+    if len(scales) < 12:
         return np.inf
     octaves = [(scales > scales[-1] / (2 * k)) & (scales <= scales[-1] / k) for k in (1, 2)]
     if min(octave.sum() for octave in octaves) < 2:
@@ -36,3 +36,16 @@ def decay_rate(scales: Array, sizes: Array) -> float:
         return np.inf
     both = octaves[0] | octaves[1]
     return round(power_law(scales[both], sizes[both]), 2)
+
+
+def parity_decay_rates(sizes: Array, shift: float = 0) -> list[float]:
+    """The `decay_rate` of the even and of the odd entries, against their index plus `shift`."""
+    scales = np.arange(len(sizes)) + shift
+    return [decay_rate(scales[parity::2], sizes[parity::2]) for parity in (0, 1)]
+
+
+def kink_order(harmonics: Array) -> float:
+    """The s of a function's worst kink |t − t₀|^s, whose harmonics fall like n^(−s−1)."""
+    order = min(parity_decay_rates(np.abs(harmonics))) - 1
+    # A kink off centre makes the harmonics beat, which leaves the fit uncertain by some 0.05.
+    return float(np.rint(order)) if order < np.inf and abs(order - np.rint(order)) < 0.08 else order

@@ -77,6 +77,14 @@ class Target(ABC):
     def check_order(self, order: float, *, bessel: bool) -> None:  # noqa: B027
         """Raise `InadmissibleError` for an operator that exists, but that cannot be computed."""
 
+    def resolves(self, bandwidth: float, order: float) -> bool:
+        """Whether an error of this order, at this bandwidth, is unaffected by the series' end."""
+        if not self.homogeneous:
+            return True
+        # This is the share of the squared error that the frequencies past the end would hold.
+        exponent = 2 * (self.smoothness() - max(order, 0))
+        return bool(min(bandwidth / self.series.frequencies[-1], 1) ** exponent <= 0.25)
+
     def remarks(self, p: float) -> tuple[str, str]:
         """Why its `smoothness` may be too high, and where that figure comes from."""
         return "", ""

@@ -113,11 +113,15 @@ class OwnTarget(Target):
         # faces. The extension does not, but it has a roughness of its own.
         cube, torus = on_cube(self, self.space), Torus(self.space.dim)
         inside = OwnTarget(torus, lambda theta: cube(np.cos(theta))).estimate(p)
-        if inside > 4 or self.space.dim > 2:
+        if inside == np.inf:
             return inside
-        extended = extend(cube, int(inside) + 1)
+        if self.space.dim > 2:  # The transform on T³ is too coarse for the extension.
+            return np.nan
+        extended = extend(cube, min(int(inside), 5) + 1)
         whole = OwnTarget(torus, lambda theta: extended(2 * theta / np.pi - 2)).estimate(p)
-        return whole if whole < inside - 0.2 else inside
+        if whole < min(inside, 6.5) - 0.2:
+            return whole
+        return inside if inside < 6.5 else np.nan  # The extension can confirm no more.
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared
@@ -148,7 +152,7 @@ class OwnTarget(Target):
 
     def _whole_series(self) -> BasisSeries:
         """The series without its rounding noise, which a derivative would amplify."""
-        if not self.expandable or self.tail > 0:
+        if not self.expandable or self.energy_from(self.max_bandwidth) > self.noise**2:
             raise InadmissibleError(
                 "for an own target, orders other than 0 and 1 need a series that converges "
                 "within the transform's band"

@@ -103,7 +103,7 @@ def _svd(settings: NetworkSettings, space: eignet.Space, beta: float) -> eignet.
     return eignet.SVD(space, centers, beta, terms)
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def _kernel(
     settings: NetworkSettings, sources: Sources, space: eignet.Space, values: Values, q: int
 ) -> eignet.Kernel:
@@ -145,7 +145,7 @@ def _tabulated(
     return eignet.OwnTarget(space, lambda x: values.ravel()[rows(x)], smoothness, by_row=True)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=1)
 def _target(
     name: str,
     sources: Sources,
@@ -186,7 +186,7 @@ def _options(settings: NetworkSettings, sources: Sources, width: int) -> dict[st
     return {"dyadic": True} if settings.dyadic else {}
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=1)
 def _method(settings: NetworkSettings, sources: Sources, values: Values) -> eignet.Method | str:
     curve = dict(values)
     try:

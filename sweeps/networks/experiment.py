@@ -6,6 +6,7 @@ The mathematics is imported inside the methods that need it: a driver never does
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -143,7 +144,7 @@ class NetworkExperiment(Experiment):
                 "neurons": len(built.network),
                 "bandwidth": built.bandwidth,
                 "total_variation": built.total_variation,
-                "expected_error": built.expected_error,
+                "expected_error": math.nan if self.settings.multiply_by else built.expected_error,
             }
             yield Outcome([entries[measure] for measure in measures], values)
 
@@ -155,6 +156,8 @@ class NetworkExperiment(Experiment):
     def expected(self, sources: Sources, curve: Cell) -> Expected | None:
         import numpy as np
 
+        if self.settings.multiply_by:
+            return None
         method = self._method(sources, curve)
         errors = method.expected_curve(2.0 ** np.arange(65))
         return None if errors is None else Expected(errors, method.rate().limit)
