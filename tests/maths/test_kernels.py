@@ -31,7 +31,7 @@ def polynomial_on(space, kernel):
 ZONAL = [ReLU(1), ReLU(2), ReLU(1.5), eignet.Matern(3.5), eignet.Activation(np.exp)]
 
 
-@pytest.mark.parametrize("kernel", [*ZONAL, eignet.Twisted(ReLU(1), TURNS)], ids=repr)
+@pytest.mark.parametrize("kernel", [*ZONAL, eignet.Twisted(ReLU(1), TURNS)])
 def test_connection_condition_on_the_sphere(kernel):
     polynomial, (y, w) = polynomial_on(S2, kernel), product_rule(2, 300)
     network = Network(kernel, *kernel.adopt(y, w * kernel.density(polynomial)(y)))
