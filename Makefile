@@ -7,7 +7,7 @@ demo: .venv/.has-core
 	$(BIN)/eignet run examples/quickstart.toml
 
 test: lint
-	$(BIN)/pytest -n 2 -m "not full"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m "not full"
 
 test-full: lint
 	$(BIN)/pytest

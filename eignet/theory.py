@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 NAN = float("nan")
+ESTIMATE_ONLY = "the target's smoothness is only an estimate"
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,12 @@ class Folder(Place):
         self.name = str(path)
         self.path = path.resolve()
         if self.path.exists() and not self.path.is_dir():
-            raise StoreError(f"{path} is a file, not a store; choose another path")
+            fix = (
+                f"try {path.with_suffix('.zarr')}"
+                if path.suffix == ".toml"
+                else "choose another path"
+            )
+            raise StoreError(f"{path} is a file, not a store; {fix}")
 
     def __str__(self) -> str:
         return self.name

@@ -15,6 +15,7 @@ from eignet.spectral.approximation import estimate_smoothness
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
 from eignet.targets.extension import extend, on_cube
+from eignet.theory import ESTIMATE_ONLY
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
 
@@ -131,7 +132,7 @@ class OwnTarget(Target):
         if declared is None:
             if np.isnan(estimate):
                 return "the target's smoothness is neither declared nor estimable here", ""
-            doubt = "the target's smoothness is only an estimate" if estimate < np.inf else ""
+            doubt = ESTIMATE_ONLY if estimate < np.inf else ""
             return doubt, f"smoothness estimated as {estimate:.2f}"
         if np.isnan(estimate):
             return "", f"smoothness declared as {declared:g}; it cannot be estimated here"

@@ -44,6 +44,7 @@ def plan(
             row.experiment, *(f"{n:,}" for n in (row.done, row.to_do, row.inadmissible)), *cost
         )
     Console().print(table)
+    print("A cell is done once it has every norm and order; finished entries are kept.")
     for row in plans:
         if row.changes:
             print(f"{row.experiment} needs --recompute: {' and '.join(row.changes)}")

@@ -1,5 +1,6 @@
 """`eignet reduce`."""
 
+import logging
 from typing import Annotated
 
 import typer
@@ -21,4 +22,5 @@ def reduce(
 
     ends = None if window is None else parse_window(window) or ()
     sweeps.reduce_store(store, kappa=kappa, window=ends)
+    logging.getLogger("sweeps").info("To bring a report up to date, run `eignet report`.")
     Console().print(exponent_table(sweeps.fitted_tree(store)))

@@ -128,7 +128,7 @@ def _check(count: int, kappa: float, window: Window | None) -> None:
 
 
 def _too_few(count: int, window: Window | None) -> str:
-    place = "" if window is None else " in the given window"
+    place = "" if window is None else f" in the given window, {window[0]:g} to {window[1]:g}"
     return f"no fit: it takes {FEWEST_SIZES} usable sizes{place}, and the curve has {count}"
 
 

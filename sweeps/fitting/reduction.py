@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
-from sweeps.fitting.variables import THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
+from sweeps.fitting.variables import PROVISIONAL, THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
 from sweeps.fitting.verdict import Claim, Verdict, judge
 from sweeps.fitting.window import FEWEST_SIZES
 
@@ -36,6 +36,7 @@ def reduce_results(
     shift = (columns["theory_kappa"] - kappa) * columns["log_shift"]
     columns |= {f"{name}_with_log": columns[name] + shift for name in ("exponent", "low", "high")}
     columns |= _expectation(layout, curves, columns, kappa)
+    columns["window_reason"][columns["early"] == AWAITED] += f"; {PROVISIONAL}"
     columns |= _verdicts(layout, columns)
     columns["left_out"] = _left_out(layout)
 

@@ -43,6 +43,9 @@ THEORY_TEXTS = {
     "note": "anything else to know about the curve",
 }
 
+PROVISIONAL = "provisional until the run ends"
+"""Ends the `window_reason` of a curve that was fitted without its expected curve."""
+
 VARIABLES = FITTED | THEORY_NUMBERS | THEORY_TEXTS
 
 

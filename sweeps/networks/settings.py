@@ -60,6 +60,13 @@ class Domain(_Table):
     eigenpairs: Annotated[int, Field(ge=8, le=2048, strict=True)] = 256
     """For a cloud: how many to compute."""
 
+    @field_validator("box", mode="before")
+    @classmethod
+    def _is_one_interval(cls, value: object) -> object:
+        if isinstance(value, list) and any(isinstance(end, list) for end in value):
+            raise ValueError("a box is [low, high], the same on every axis; rescale in your target")
+        return value
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         keys = {"box": (), "cloud": ("dimension", "eigenpairs"), "matrix": ("dimension", "points")}

@@ -11,6 +11,7 @@ import numpy as np
 from storage.status import Status
 from sweeps.nightly.history import extended_history, turned_slower
 from sweeps.nightly.seeds import shortfall, with_more_seeds
+from sweeps.studies.recording import asked
 from sweeps.sweep import Sweep
 from sweeps.verification import find_drift
 
@@ -31,8 +32,7 @@ class Night:
 
     def finish(self) -> None:
         """Wait for the cells under way, until the budget is spent."""
-        if not self.sweep.wait(deadline=self._deadline):
-            log.info("The night's budget is spent.")
+        self.sweep.wait(deadline=self._deadline)
         self.sweep.stop()
         self.sweep.wait()
         for name, job in self.sweep.jobs.items():
@@ -46,18 +46,22 @@ class Night:
 
     def check_drift(self) -> bool:
         """Rebuild a few cells of earlier runs. True if they agree."""
-        drift = []
+        drift: list[str] = []
+        rebuilt = 0
         for name, recorder in self.sweep.recorders.items():
             group = recorder.ledger.group
             old = group.variables["status"].values == Status.DONE
             old.reshape(group.variables["seconds"].values.size, -1)[self._new.get(name, [])] = False
-            drift += find_drift(recorder.study, group, old, self.sweep.runners, DRIFT_CELLS)[1]
+            count, found = find_drift(recorder.study, group, old, self.sweep.runners, DRIFT_CELLS)
+            drift, rebuilt = drift + found, rebuilt + count
+        log.info("Rebuilt %d older cells: %s.", rebuilt, "they drifted" if drift else "no drift")
         self.alarms += drift
         return not drift
 
     def refine(self) -> bool:
         """One round of seeds for the widest quarter of the intervals. False once there is none."""
         if time.time() > self._deadline:
+            log.info("The night's budget is spent; the next night goes on from here.")
             return False
         sweep = self.sweep
         recorders = {name: r for name, r in sweep.recorders.items() if "seed" in r.study.grid}
@@ -80,12 +84,20 @@ class Night:
         if entries:
             sweep.start(entries)
             self.finish()
+        else:
+            log.info("Every interval that seeds can narrow has reached the width.")
         return bool(entries)
 
     def record(self) -> None:
         """Fit, and append the exponents to the history."""
         sweep, groups = self.sweep, {}
-        for name in sweep.recorders:
+        for name, recorder in sweep.recorders.items():
+            # Extra seeds that the budget cut short are no part of the spec, so none is pending.
+            ledger = recorder.ledger
+            pending = ledger.group.variables["status"].values == Status.PENDING
+            extra = np.flatnonzero(pending & ~asked(recorder.study, ledger.group))
+            ledger.put("status", extra, np.full(len(extra), Status.UNREQUESTED))
+            ledger.flush()
             history = extended_history(sweep.writer, name, sweep.reduce(name), sweep.began)
             groups[f"history/{name}"] = history
             self.alarms += turned_slower(name, history)

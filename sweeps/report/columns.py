@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from eignet.theory import ESTIMATE_ONLY
 from sweeps.fitting.layout import Layout
+from sweeps.fitting.variables import PROVISIONAL
 from sweeps.report import wording
 from sweeps.report.records import Row, split_axes
 from sweeps.report.wording import Record
@@ -16,15 +18,25 @@ if TYPE_CHECKING:
 
 LONE_SEED = "†"
 INCOMPLETE = "*"
+UNFINISHED = "‡"
+ESTIMATED = "≈"
 FOOTNOTES = {
     LONE_SEED: "one seed: the interval assumes independent noise",
     INCOMPLETE: "entries were left out",
+    UNFINISHED: PROVISIONAL,
+    ESTIMATED: "from an estimate of the target's smoothness",
 }
 
 
 def _interval(fit: Record) -> str:
     marks = LONE_SEED * bool(fit["assumption"]) + INCOMPLETE * bool(fit.get("left_out"))
+    marks += UNFINISHED * fit["window_reason"].endswith(PROVISIONAL)
     return "" if fit["low"] is None else wording.interval(fit["low"], fit["high"]) + marks
+
+
+def _theory(fit: Record) -> str:
+    estimated = fit["theory"] is not None and ESTIMATE_ONLY in fit["caveat"]
+    return ESTIMATED * estimated + wording.number(fit["theory"])
 
 
 def _number(variable: str) -> Callable[[Record], str]:
@@ -34,7 +46,7 @@ def _number(variable: str) -> Callable[[Record], str]:
 COLUMNS: dict[str, Callable[[Record], str]] = {
     "exponent": _number("exponent"),
     "95% interval": _interval,
-    "theory": _number("theory"),
+    "theory": _theory,
     "limit": _number("limit"),
     "expected": _number("expected_exponent"),
     "with log": lambda fit: wording.number(fit["exponent_with_log"]) * bool(fit["theory_kappa"]),
@@ -69,8 +81,10 @@ def sheet(name: str, about: list[str], members: list[Row], columns: Collection[s
     ]
     table += [(title, [COLUMNS[title](row.fit) for row in members]) for title in columns]
     table = [(title, cells) for title, cells in table if any(cells) or title == "exponent"]
-    intervals = "".join(_interval(row.fit) for row in members)
-    footnotes = [f"{mark} {text}" for mark, text in FOOTNOTES.items() if mark in intervals]
+    marked = "".join(
+        "".join(cells) for title, cells in table if title in ("95% interval", "theory")
+    )
+    footnotes = [f"{mark} {text}" for mark, text in FOOTNOTES.items() if mark in marked]
     remedies = [wording.remedy(row.fit) for row in members]
     for number, remedy in enumerate(dict.fromkeys(filter(None, remedies)), 1):
         mark = str(number).translate(wording.RAISED)

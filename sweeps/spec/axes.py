@@ -55,6 +55,11 @@ def as_arguments(experiment: Experiment, axis: str, values: Iterable[Label]) -> 
 
 def labels(key: str, given: Any) -> list[Label]:
     """Expand a value, a list or a range. Repeats count once."""
+    if key.lower() == "seeds" and type(given) is int:
+        raise SettingError(
+            key,
+            f"write seed = {{ count = {given} }} for so many seeds, or seeds = [{given}] for one",
+        )
     if isinstance(given, Mapping):
         values = _expand(key, given)
     else:

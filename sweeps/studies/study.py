@@ -125,7 +125,7 @@ def surveyed(study: Study, runners: Runners) -> Survey:
     if found.obstacles and all(found.obstacles):
         raise InputError(
             f"{study.source}: experiments.{study.name}: every cell is inadmissible: "
-            f"{found.obstacles[0]}; change the grid"
+            f"{found.obstacles[0]}"
         )
     return found
 
@@ -195,6 +195,8 @@ def _not_taken(key: str, known: Sequence[str], who: str) -> str:
     axis = standard_name(key)
     if axis in ("p", "a"):
         return "this belongs under [measure]"
+    if key in ("store", "report"):
+        return "this belongs at the top of the file, before any [table]"
     if axis in ("q", "input_dim", "r", "gamma", "beta", "seed"):
         return f"{who} the axis {axis}; remove it"
     return f"{who} this axis; {suggestion(key, known)}"

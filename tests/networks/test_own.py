@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 import eignet
+from flows.launch import launched
 from storage.status import Status
-from sweeps import InputError
+from sweeps import InputError, fitted_tree
+from sweeps.report import exponent_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
 
@@ -105,3 +108,27 @@ def test_bad_input_is_named_before_the_sweep_starts(keys, message, tmp_path, swe
     with pytest.raises(InputError, match=f"s.toml.*{message}"):
         sweep(tmp_path / "s.toml")
     assert not (tmp_path / "s.zarr").exists()
+
+
+def test_fits_are_marked_while_they_rest_on_less(tmp_path):
+    (tmp_path / "own.py").write_text("def f(x): return abs(x[:, 1]) ** 0.5")
+    table = '[experiments.mine]\nfamily = "relu"\ntarget = "own.py:f"\n'
+    (tmp_path / "s.toml").write_text(f"[grid]\nq = 1\nr = 1\nM = [64, 256, 1024]\n{table}")
+
+    def shown():
+        console = Console(record=True, width=200)
+        console.print(exponent_table(fitted_tree(tmp_path / "s.zarr")))
+        return console.export_text()
+
+    with launched(tmp_path / "s.toml", workers=1) as running:
+        running.wait()
+        assert "‡ provisional" in shown()
+        running.reduce("mine")
+    assert "‡" not in shown()
+    assert "≈ from an estimate" in shown()
+
+
+def test_a_bare_number_of_seeds_is_not_taken_for_one_seed(sweep):
+    grid = {"q": 1, "r": 1, "gamma": 1, "M": 64, "seeds": 8}
+    with pytest.raises(InputError, match=r"grid.seeds: write seed = \{ count = 8 \}"):
+        sweep({"grid": grid, "experiments": {"relu": {"family": "relu"}}})

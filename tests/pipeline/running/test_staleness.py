@@ -36,7 +36,7 @@ def test_an_edited_helper_is_refused_by_name_and_recompute_archives(project):
 
 
 def test_whatever_the_cells_read_counts_but_not_what_they_write(project):
-    project.write("../shared/far.py", "SCALE = 2")
+    project.write("../common/far.py", "SCALE = 2")
     project.write("data/1.txt", "0.5")
     project.write(
         "model.py",
@@ -44,7 +44,7 @@ def test_whatever_the_cells_read_counts_but_not_what_they_write(project):
         import importlib, pathlib, sys
 
         def run(M, alpha, seed):
-            sys.path.append("../shared")
+            sys.path.append("../common")
             with open("calls.log", "a") as log:
                 print(M, file=log)
             assert pathlib.Path("calls.log").read_text()
@@ -55,7 +55,7 @@ def test_whatever_the_cells_read_counts_but_not_what_they_write(project):
     assert project.run().counts["done"] == 24
     project.write("calls.log", "")
     assert project.run().computed == 0
-    project.write("../shared/far.py", "SCALE = 3")
+    project.write("../common/far.py", "SCALE = 3")
     (project.folder / "data/1.txt").unlink()
     with pytest.raises(StaleError, match=r"shared/far\.py was edited and data/1\.txt is gone"):
         project.run()
