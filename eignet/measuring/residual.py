@@ -19,8 +19,9 @@ class _Truth:
     """U f, and its values at each round's probes."""
 
     def __init__(self, target: Target, operator: Operator) -> None:
-        self.function = operator(target)
-        self.probed = cache(lambda stage: self.function(probes(target.space, stage).points))
+        # No reference back to self, or a finished target would wait for the cycle collector.
+        self.function = function = operator(target)
+        self.probed = cache(lambda stage: function(probes(target.space, stage).points))
 
 
 @lru_cache(maxsize=1)  # A target can hold a gigabyte, and a sweep takes them one at a time.
