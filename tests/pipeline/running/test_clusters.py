@@ -1,7 +1,7 @@
 import os
-import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -140,12 +140,11 @@ def test_a_cell_that_kills_the_dask_worker_itself_fails_alone(served):
 
 
 @pytest.mark.full
-@pytest.mark.skipif(
-    not shutil.which("scontrol")
-    or subprocess.call(["scontrol", "ping"], stdout=subprocess.DEVNULL),
-    reason="needs a running Slurm",
-)
 def test_slurm(served, cluster):
+    # With no configuration file, scontrol would ask the name service for one.
+    configured = Path(os.environ.get("SLURM_CONF", "/etc/slurm/slurm.conf")).exists()
+    if not configured or subprocess.call(["scontrol", "ping"], stdout=subprocess.DEVNULL):
+        pytest.skip("needs a running Slurm")
     table = 'class = "dask_jobqueue.SLURMCluster"\nworkers = 2\n'
     table += 'cores = 1\nmemory = "1GB"\ninterface = "lo"'
     served.write("toy.toml", f"{served.spec.read_text()}\n[cluster]\n{table}")
