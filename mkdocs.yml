@@ -4,6 +4,7 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false  # It would be loaded from another host.
+extra_css: [tables.css]
 markdown_extensions:
   - tables
   - pymdownx.superfences
