@@ -57,7 +57,7 @@ def test_whatever_the_cells_read_counts_but_not_what_they_write(project):
     assert project.run().computed == 0
     project.write("../common/far.py", "SCALE = 3")
     (project.folder / "data/1.txt").unlink()
-    with pytest.raises(StaleError, match=r"shared/far\.py was edited and data/1\.txt is gone"):
+    with pytest.raises(StaleError, match=r"common/far\.py was edited and data/1\.txt is gone"):
         project.run()
 
 
