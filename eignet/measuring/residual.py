@@ -9,6 +9,7 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.measuring.norms import Measurement, integral_norm, probes, sizes_of, sup_norm
+from eignet.measuring.tail import with_tail
 from eignet.network import Network
 from eignet.operators import IDENTITY, Bessel, Multiplication, Operator
 from eignet.spaces.sphere import Sphere
@@ -104,7 +105,8 @@ class Residual:
             found = integral_norm(space, self._sizes_at, p, patches)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
-        return found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
+        found = found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
+        return with_tail(found, target, self._operator, p, self._bandwidth)
 
     def _doubt(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""
@@ -113,8 +115,6 @@ class Residual:
         scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
         if value < 1e-14 * network.total_variation + 1e-12 * scale:
             return "the error is at the level of rounding"
-        if not target.resolves(self._bandwidth, order):
-            return "γ − a is so small that the end of the target's series shapes the error"
         regularity = network.kernel.regularity(target.space.dim)
         if order > 0 and (order - regularity.order) * p > 0.75 * regularity.codimension:
             return "the neurons' derivatives are too singular for points to measure their norm"

@@ -9,12 +9,8 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.spaces.base import Space
-from eignet.spaces.box import Box
-from eignet.spaces.torus import Torus
-from eignet.spectral.approximation import estimate_smoothness
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
-from eignet.targets.extension import extend, on_cube
 from eignet.theory import ESTIMATE_ONLY
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
@@ -102,27 +98,10 @@ class OwnTarget(Target):
     def estimate(self, p: float) -> float:
         """The estimated smoothness, or NaN."""
         if p not in self._estimates:
-            self._estimates[p] = self._estimate(p)
-        return self._estimates[p]
+            from eignet.targets.smoothness import estimated_smoothness  # It makes own targets.
 
-    def _estimate(self, p: float) -> float:
-        if not isinstance(self.space, Box):
-            return estimate_smoothness(self, p) if self.expandable else np.nan
-        if self.space.dim > 3:
-            return np.nan
-        # F(cos θ) is periodic and tells whether F is smooth, but it flatters roughness at the
-        # faces. The extension does not, but it has a roughness of its own.
-        cube, torus = on_cube(self, self.space), Torus(self.space.dim)
-        inside = OwnTarget(torus, lambda theta: cube(np.cos(theta))).estimate(p)
-        if inside == np.inf:
-            return inside
-        if self.space.dim > 2:  # The transform on T³ is too coarse for the extension.
-            return np.nan
-        extended = extend(cube, min(int(inside), 5) + 1)
-        whole = OwnTarget(torus, lambda theta: extended(2 * theta / np.pi - 2)).estimate(p)
-        if whole < min(inside, 6.5) - 0.2:
-            return whole
-        return inside if inside < 6.5 else np.nan  # The extension can confirm no more.
+            self._estimates[p] = estimated_smoothness(self, p)
+        return self._estimates[p]
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared
