@@ -1,7 +1,7 @@
 """The rates that the paper proves, with its misprints corrected."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 NAN = float("nan")
 ESTIMATE_ONLY = "the target's smoothness is only an estimate"
@@ -21,14 +21,17 @@ class Rate:
     kernel_type: float = NAN
     boundary: float = NAN
     """The smoothness at which the regime changes."""
+    limit_cause: str = ""
+    """Why the limit is under the exponent, if it is. Starts with "method" or "smoothness"."""
+    no_guarantee: str = ""
+    """Why no theorem promises that this method attains the rate, if none does."""
+    beyond_theorem: str = ""
+    """How the rate extends the theorem past its hypotheses, if it does."""
+    from_estimate: bool = False
+    """Whether the rate rests on a mere estimate of the target's smoothness."""
     caveat: str = ""
-    """Why a shortfall would not contradict the theorem, or why none applies."""
+    """Why there is no exponent, if there is none."""
     note: str = ""
-
-    def remarking(self, caveat: str = "", note: str = "") -> "Rate":
-        """With more said."""
-        caveats, notes = filter(None, (self.caveat, caveat)), filter(None, (self.note, note))
-        return replace(self, caveat="; ".join(caveats), note="; ".join(notes))
 
 
 def _side(gamma: float, boundary: float) -> str:

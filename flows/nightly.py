@@ -23,7 +23,8 @@ def run_nightly(
     """Finish the missing cells, check for drift, add seeds, and extend the history.
 
     Raises `AlarmError`, after saving everything, on drift, on failed cells, and when a verdict
-    turns `slower`. A scheduled run that a later night has overtaken does nothing.
+    turns `slower` for no known cause. A scheduled run that a later night has overtaken does
+    nothing.
     """
     if due := stages.scheduled_for():
         last = last_night(Store(load_spec(spec).location(store), missing_ok=True))

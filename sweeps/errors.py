@@ -26,4 +26,4 @@ class ClusterError(RuntimeError):
 
 
 class AlarmError(RuntimeError):
-    """A night found drift, failed cells, or a verdict that turned `slower`. Its work is saved."""
+    """A night found drift, failed cells, or a new unexplained `slower`. Its work is saved."""

@@ -18,6 +18,12 @@ Cell = Mapping[str, Any]
 
 Grid = Mapping[str, Sequence[Any]]
 
+DOUBLINGS = tuple(2.0**n for n in range(65))
+"""The sizes over which a forecast is followed."""
+
+MOST_SHAPES = 3
+"""Of one measure's forecast."""
+
 Stream = Callable[[], "np.random.Generator"]
 """Starts the random stream that belongs to a task's canonical coordinates."""
 
@@ -71,19 +77,32 @@ class Theory:
     kernel_type: float = float("nan")
     boundary: float = float("nan")
     """The smoothness at which the regime changes."""
+    limit_cause: str = ""
+    """Why the limit is under the exponent, if it is. Starts with "method" or "smoothness"."""
+    no_guarantee: str = ""
+    """Why no theorem promises that this method attains the exponent, if none does."""
+    beyond_theorem: str = ""
+    """How the exponent extends the theorem past its hypotheses, if it does."""
+    from_estimate: bool = False
+    """Whether the exponent rests on a mere estimate of the target's smoothness."""
     caveat: str = ""
-    """Why a shortfall would not contradict the theorem, or why no theorem applies."""
+    """Why there is no exponent, if there is none."""
     note: str = ""
     """Anything else that the reader of this curve should be told."""
 
 
 @dataclass(frozen=True)
-class Expected:
-    """The exact root-mean-square L² error (a = 0) of i.i.d. networks, at sizes 2^0, 2^1, …"""
+class Forecast:
+    """What mathematics says of one curve's errors, without measuring any. NaN means unknown."""
 
-    errors: Array = field(repr=False)
+    expected: Array | None = field(repr=False)
+    """The exact root-mean-square L² error (a = 0) of i.i.d. networks, at `DOUBLINGS`."""
     limit: float
-    """The slope that it tends to, or NaN."""
+    """The slope that it tends to."""
+    predicted: list[Array] = field(repr=False)
+    """For each measure, the shapes (shapes, sizes) that its error may take, up to a factor."""
+    largest_size: float
+    """The largest size that is worth asking for."""
 
 
 class Experiment(ABC):
@@ -108,6 +127,10 @@ class Experiment(ABC):
     @abstractmethod
     def definition(self) -> dict[str, Any]:
         """Everything but the grid and the user's files that decides a result, as JSON values."""
+
+    def numerics(self, axes: Grid) -> dict[str, int]:
+        """The version of each part of eignet that decides a result on these axes."""
+        return {}
 
     def code(self) -> tuple[str, ...]:
         """The `"file.py:name"` references that the settings hold."""
@@ -152,9 +175,19 @@ class Experiment(ABC):
         """What is proved about a curve."""
         return Theory()
 
-    def expected(self, sources: Sources, curve: Cell) -> Expected | None:
-        """The exact expected curve, where there is one. May take a second: call it on a worker."""
-        return None
+    def forecast(
+        self,
+        sources: Sources,
+        curve: Cell,
+        measures: Sequence[Measure],
+        sizes: Array,
+        largest: int,
+    ) -> Forecast:
+        """A curve's forecast at the `sizes`, of which those up to `largest` are measured.
+
+        It may take seconds: call it on a worker.
+        """
+        raise NotImplementedError
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
         """Rebuild a cell's network, as plain arrays."""

@@ -132,16 +132,17 @@ class Sweep:
 
     def reduce(self, name: str) -> xr.Dataset:
         """Fit an experiment whose cells are no longer being computed."""
-        from sweeps.reduction import refit, stored_expected
+        from sweeps.reduction import refit, stored_forecasts
 
         recorder = self.recorders[name]
         study, results = recorder.study, recorder.ledger.group
-        expected = stored_expected(self.writer, name)
-        if study.experiment.overrides("expected") and (name in self.jobs or not expected):
-            from sweeps.expectation import complete_expected
+        forecasts = stored_forecasts(self.writer, name)
+        if study.experiment.overrides("forecast"):
+            from sweeps.forecasts import complete_forecasts
 
-            expected = complete_expected(study, results, expected, self.client, self.terms(name))
-        return refit(self.writer, name, results, self.spec.fit.choice(), expected)
+            terms = self.terms(name)
+            forecasts = complete_forecasts(study, results, forecasts, lambda: self.client, terms)
+        return refit(self.writer, name, results, self.spec.fit.choice(), forecasts)
 
     def terms(self, name: str) -> Terms:
         """What workers need for an experiment."""

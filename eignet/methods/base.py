@@ -11,7 +11,14 @@ from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.kernels.derived import DerivedKernel
 from eignet.kernels.zonal import ZonalKernel
+from eignet.methods.declarations import (
+    is_estimated,
+    lowered,
+    rougher_than_declared,
+    smoothness_note,
+)
 from eignet.network import Network
+from eignet.operators import IDENTITY, Operator
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate, cubature_rate, sampling_rate
@@ -54,6 +61,10 @@ class Method(ABC):
         if not 1 <= size <= self.max_size:
             raise InadmissibleError(f"this method needs 1 ≤ M ≤ {self.max_size:,}")
 
+    def largest_size(self) -> int:
+        """The largest power of two for which a network is known to be built and resolved."""
+        return self.max_size
+
     def build(self, size: int, seed: Seed = 0) -> Approximant:
         """A network of at most `size` neurons."""
         return next(self.build_each([size], seed))
@@ -71,28 +82,49 @@ class Method(ABC):
         """The root-mean-square L² errors at any sizes, where they are known exactly."""
         return None
 
+    def predicted_curves(
+        self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
+    ) -> Array:
+        """Shapes (shapes, sizes) that mathematics allows the error to take, each up to a factor.
+
+        The least of their slopes on a window is the slope predicted there. They look at no
+        measured error, and are NaN where they are not known. Up to the size `largest` they are
+        followed whatever it costs. By default the one shape is the theorem's bound.
+        """
+        rate = self.rate(p, operator.order)
+        return np.asarray([sizes**-rate.exponent * np.log(np.maximum(sizes, 2)) ** rate.kappa])
+
     def rate(self, p: float = 2, a: float = 0) -> Rate:
         """What is proved about the L^p error of an operator of order a."""
-        gamma, beta = self.target.smoothness(max(p, 2)), self.kernel.type(self.q)
-        doubt, note = self.target.remarks(max(p, 2))
-        none = Rate(smoothness=gamma, kernel_type=beta, note=note)
-        if np.isnan(gamma):
-            return none.remarking(doubt)
-        if beta == np.inf:
-            return none.remarking("the kernel's spectrum falls too fast for a finite type β")
-        if a >= (order := self.kernel.regularity(self.q).order):
-            return none.remarking(f"the theorems need a < {order:g}, though the error exists")
-        if gamma <= max(a, 0):
-            return none.remarking("the theorems need γ > a")
-        irregular = self.kernel.doubt(self.target)
-        rate = self._rate(beta, gamma, p, max(a, 0)).remarking(doubt, note).remarking(irregular)
+        target, norm = self.target, max(p, 2)
+        gamma, beta = target.smoothness(norm), self.kernel.type(self.q)
+        note = smoothness_note(target, norm)
+        if reason := self._why_no_theorem(beta, gamma, a):
+            return Rate(smoothness=gamma, kernel_type=beta, caveat=reason, note=note)
+        rate = self._rate(beta, gamma, p, max(a, 0))
+        irregular = self.kernel.doubt(target)
         if irregular or a < 0:
-            rate = replace(rate, limit=NAN)
-        if self.target.space.finite:
-            return rate.remarking("a data-defined space is finite, so it has no asymptotic regime")
-        if p > 2 and self.q >= 8:
-            return rate.remarking("from q = 8, this norm is pre-asymptotic at every practical size")
-        return rate
+            rate = replace(rate, limit=NAN, limit_cause="")
+        if (estimate := rougher_than_declared(target, norm)) is not None:
+            rate = lowered(rate, self._rate(beta, estimate, p, max(a, 0)))
+        finite = "a data-defined space is finite, so it has no asymptotic regime"
+        return replace(
+            rate,
+            no_guarantee=irregular or (finite if target.space.finite else rate.no_guarantee),
+            from_estimate=is_estimated(target, norm),
+            note=note,
+        )
+
+    def _why_no_theorem(self, beta: float, gamma: float, a: float) -> str:
+        if np.isnan(gamma):
+            return "the target's smoothness is not declared, and no estimate of it has settled"
+        if np.isnan(beta):
+            return "the kernel's spectrum has not settled on a type β"
+        if beta == np.inf:
+            return "the kernel's spectrum falls too fast for a finite type β"
+        if a >= (order := self.kernel.regularity(self.q).order):
+            return f"the theorems need a < {order:g}, though the error exists"
+        return "the theorems need γ > a" if gamma <= max(a, 0) else ""
 
     @abstractmethod
     def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate: ...
@@ -107,9 +139,15 @@ class Method(ABC):
 
     def _cubature_rate(self, beta: float, gamma: float, a: float) -> Rate:
         rate, power = cubature_rate(self.q, beta, gamma, a), self.kernel.power
-        if power is None:
-            return replace(rate, theorem="4.1 (analogue)")
-        return replace(rate, theorem="4.2" if power % 1 else "4.1")
+        theorem = "4.2" if power is not None and power % 1 else "4.1"
+        if power is not None and a % 1 == 0:
+            return replace(rate, theorem=theorem)
+        scope = "the kernel ReLU^r" if power is None else "whole orders a"
+        return replace(
+            rate,
+            theorem=f"beyond {theorem}",
+            beyond_theorem=f"Theorem {theorem} is proved only for {scope}",
+        )
 
 
 class SpectralMethod(Method):
@@ -147,7 +185,8 @@ class SpectralMethod(Method):
         rate = super().rate(p, a)
         if self.source is self.target:
             return rate
-        return rate.remarking("on a box, small bandwidths are spent on the extension's cut-off")
+        reason = "on a box, the theorem bounds the error of the target's extension to a sphere"
+        return replace(rate, no_guarantee=reason) if rate.theorem else rate
 
     @abstractmethod
     def bandwidth(self, size: int) -> float:

@@ -1,15 +1,28 @@
 """What the constructions of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
 
 import bisect
+import contextlib
 from abc import abstractmethod
 from dataclasses import replace
+from functools import cache
 
+import numpy as np
+
+from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
+from eignet.methods.prediction import biases, blends, continued_sum
+from eignet.operators import IDENTITY, Operator
 from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.targets.base import Target
 from eignet.theory import Rate
+
+_NOISE_DOUBT = 100
+"""The theorem gives no constant for the noise term; it lies within this factor of ours."""
+
+_SCALE_BANDWIDTH = 32
+"""The constant c of a kernel's spectrum, c·λ^−β, is read near this frequency."""
 
 
 class Cubature(SpectralMethod):
@@ -30,7 +43,8 @@ class Cubature(SpectralMethod):
         """The size of the network with k = `steps`."""
 
     def steps(self, size: int) -> int:
-        return bisect.bisect_right(range(1, size + 1), size, key=self.neurons)
+        most = min(size, 1 << 62)  # The length of a range must fit a machine word.
+        return bisect.bisect_right(range(1, most + 1), size, key=self.neurons)
 
     def check_size(self, size: int) -> None:
         super().check_size(size)
@@ -42,7 +56,52 @@ class Cubature(SpectralMethod):
     def bandwidth(self, size: int) -> float:
         return float(degree_frequencies(self.q, self.degrees_a_step * self.steps(size)))
 
+    def largest_size(self) -> int:
+        for size in (self.max_size >> n for n in range(self.max_size.bit_length())):
+            with contextlib.suppress(InadmissibleError):
+                self.check_size(size)
+                if self.bandwidth(size) <= self.max_bandwidth:
+                    return size
+        return 1
+
     def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
         rate = self._cubature_rate(beta, gamma, a)
-        sharp = p <= 2 and (self.source.homogeneous or gamma > beta)
+        sharp = self.source.homogeneous or gamma > beta
         return replace(rate, limit=rate.exponent) if sharp else rate
+
+    def predicted_curves(
+        self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
+    ) -> Array:
+        """The bias, and the noise ‖D‖₂ N^(a−β); past p = 2, the noise times √log M."""
+        bandwidths, end = self._ruled_bandwidths(sizes), self.max_bandwidth
+        if not self.source.homogeneous:
+            bandwidths[bandwidths > end] = np.nan
+        noise = self._noise(bandwidths) * bandwidths ** max(operator.order, 0)
+        if p > 2:
+            noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
+        needed = self._ruled_bandwidths(np.array([largest]))[0]
+        bias = biases(self.source, bandwidths, p, operator, end=end, needed=np.nan_to_num(needed))
+        return np.array(blends(bias, noise, _NOISE_DOUBT))
+
+    def _ruled_bandwidths(self, sizes: Array) -> Array:
+        """By the documented rule and not by `bandwidth`, so that one which strays from it shows."""
+        steps = np.array([self.steps(int(size)) for size in sizes], dtype=np.float64)
+        return degree_frequencies(self.q, self.degrees_a_step * np.where(steps < 2, np.nan, steps))
+
+    def _noise(self, bandwidths: Array) -> Array:
+        """‖D‖₂ N^−β, scaled by the kernel's own constant."""
+        series, beta, end = self.source.series, self.kernel.type(self.q), self.max_bandwidth
+
+        @cache
+        def squared_density(bandwidth: float) -> float:
+            if bandwidth <= end:
+                return self.kernel.density(series.filtered(bandwidth)).energy
+            power = 2 * (beta - self.source.smoothness())
+            halves = squared_density(end / 2), squared_density(end)
+            return continued_sum(*halves, bandwidth / end, power)
+
+        low = series.filtered(min(_SCALE_BANDWIDTH, end))
+        inverse = self.kernel.density(low.having(np.ones_like(low.coefficients))).coefficients
+        constant = low.frequencies[np.abs(inverse).argmax()] ** beta / np.abs(inverse).max()
+        squares = [np.nan if np.isnan(n) else squared_density(n) for n in bandwidths]
+        return np.asarray(constant * np.sqrt(squares) * bandwidths**-beta)

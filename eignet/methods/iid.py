@@ -1,5 +1,6 @@
 """Networks of independent, identically distributed neurons (Theorems 3.1 to 3.5)."""
 
+import itertools
 from abc import abstractmethod
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
+from eignet.methods.prediction import biases, blends, continued_sum, is_plain_l2, squared_bias
+from eignet.operators import IDENTITY, Operator
 from eignet.spectral.measures import Measure
 from eignet.spectral.series import Series
 from eignet.spectral.zonal import ZonalSeries
@@ -17,10 +20,27 @@ from eignet.theory import NAN, Rate
 
 _STEPS_AN_OCTAVE = 16
 
+_NOISE_DOUBT = 8
+"""In norms other than plain L², the noise lies within this factor of its size there."""
+
+
+class _Moments(NamedTuple):
+    """The squared bias at one bandwidth, and the second moment and the energy of one neuron."""
+
+    bias: float
+    second: float
+    energy: float
+
+    @property
+    def variance(self) -> float:
+        return max(self.second - self.energy, 0)
+
 
 class _Choice(NamedTuple):
     bandwidth: float
     error: float
+    noise: float
+    """The part of the error that is not bias."""
 
 
 class Sampling(SpectralMethod):
@@ -34,7 +54,7 @@ class Sampling(SpectralMethod):
     def __init__(self, kernel: Kernel, target: Target, *, dyadic: bool = False) -> None:
         super().__init__(kernel, target)
         self._stride = _STEPS_AN_OCTAVE if dyadic else 1
-        self._moments: list[tuple[float, float]] = []
+        self._moments: list[_Moments] = []
         self._latest: tuple[float, Measure] | None = None
 
     @abstractmethod
@@ -56,32 +76,56 @@ class Sampling(SpectralMethod):
         first = self.source.series.frequencies[1] / 2 if self.target.space.finite else 1.0
         return float(first * 2 ** (index * self._stride / _STEPS_AN_OCTAVE))
 
-    def _bias_and_variance(self, index: int) -> tuple[float, float]:
+    def _exact_moments(self, index: int) -> _Moments:
         while len(self._moments) <= index:
-            bandwidth, series = self._candidate(len(self._moments)), self.source.series
-            polynomial = series.filtered(bandwidth)
-            lost = series.coefficients[: len(polynomial.coefficients)] - polynomial.coefficients
+            bandwidth = self._candidate(len(self._moments))
+            polynomial = self.source.series.filtered(bandwidth)
             measure = self._measure(polynomial, fine=False)
             second = measure.variation**2 * self.kernel.mean_square(self.q, measure)
-            bias = float(lost @ lost) + self.source.energy_from(bandwidth)
-            self._moments.append((bias, max(second - polynomial.energy, 0)))
+            bias = squared_bias(self.source, bandwidth)
+            self._moments.append(_Moments(bias, second, polynomial.energy))
         return self._moments[index]
 
-    def _choose(self, size: float, limit: float) -> _Choice:
-        """The best bandwidth up to 2·`limit`.
+    def _continued_moments(self, index: int, last: int) -> _Moments:
+        """Past the `last` exact candidate, for a target whose spectrum is a power law."""
+        end = self._exact_moments(last)
+        half = self._exact_moments(last - _STEPS_AN_OCTAVE // self._stride)
+        stretch, gamma = self._candidate(index) / self._candidate(last), self.source.smoothness()
+        root = 0.5 if self._adds_modes else 1  # Of the second moment: V adds up, or else V² does.
+        power = 2 * root * (self._threshold(self.kernel.type(self.q)) - gamma)
+        second = continued_sum(half.second**root, end.second**root, stretch, power) ** (1 / root)
+        bias = end.bias * stretch ** (-2 * gamma)
+        return _Moments(bias, second, end.energy + end.bias - bias)
+
+    def _choose(self, size: float, limit: float, *, continued: bool = False) -> _Choice:
+        """The best bandwidth up to 2·`limit`, or if `continued`, the best of all.
 
         The objective has many local minima, so every candidate is tried, until the variance
         alone is 16 times the best total, or the bias has fallen to a ten-thousandth of it.
         """
-        best, least, index = self._candidate(0), np.inf, 0
-        while (bandwidth := self._candidate(index)) <= 2 * limit:
-            bias, variance = self._bias_and_variance(index)
-            if bias + variance / size < least:
-                best, least = bandwidth, bias + variance / size
-            if variance / size > 16 * least or bias <= 1e-4 * least:
+        best, least, noise, last = self._candidate(0), np.inf, np.inf, 0
+        for index in itertools.count():
+            if (bandwidth := self._candidate(index)) <= 2 * limit:
+                moments, last = self._exact_moments(index), index
+            elif continued:
+                moments = self._continued_moments(index, last)
+            else:
                 break
-            index += 1
-        return _Choice(best, float(np.sqrt(least)))
+            variance = moments.variance / size
+            if moments.bias + variance < least:
+                best, least, noise = bandwidth, moments.bias + variance, variance
+            if variance > 16 * least or moments.bias <= 1e-4 * least:
+                break
+        return _Choice(best, float(np.sqrt(least)), float(np.sqrt(noise)))
+
+    def _followed(self, sizes: Array, limit: float) -> tuple[Array, Array, Array]:
+        """The rule's bandwidths, errors and noise; NaN where the bandwidth cannot be followed."""
+        source = self.source
+        continued = source.homogeneous and bool(np.isfinite(self.kernel.type(self.q)))
+        choices = np.array([self._choose(size, limit, continued=continued) for size in sizes])
+        if not continued:
+            choices[(choices[:, 0] > limit) | (choices[:, 1] <= source.noise)] = NAN
+        return choices[:, 0], choices[:, 1], choices[:, 2]
 
     def _chosen(self, size: int) -> _Choice:
         return self._choose(size, self.max_bandwidth)
@@ -89,19 +133,35 @@ class Sampling(SpectralMethod):
     def bandwidth(self, size: int) -> float:
         return self._chosen(size).bandwidth
 
+    def largest_size(self) -> int:
+        sizes = 2.0 ** np.arange(self.max_size.bit_length())
+        bandwidths = self._followed(sizes, min(self.max_bandwidth, self._reach))[0]
+        return int(sizes[bandwidths <= self.max_bandwidth].max(initial=1))
+
     def _expected_error(self, size: int) -> float:
         return self._chosen(size).error if self.source is self.target else NAN
 
     def expected_curve(self, sizes: Array) -> Array | None:
-        """NaN from the size at which the bandwidth leaves the range that can be followed."""
+        """For a built-in power law, at every size. Otherwise NaN once the series runs out."""
         if self.source is not self.target:
             return None
-        limit, errors = min(self.max_bandwidth, self._reach), np.full(len(sizes), NAN)
-        for i, size in enumerate(sizes):
-            choice = self._choose(size, limit)
-            if choice.bandwidth <= limit and choice.error > self.source.noise:
-                errors[i] = choice.error
-        return errors
+        return self._followed(sizes, min(self.max_bandwidth, self._reach))[1]
+
+    def predicted_curves(
+        self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
+    ) -> Array:
+        """In L², the expected curve. Otherwise the bias, and the noise times √log N past p = 2."""
+        needed = self._chosen(largest).bandwidth
+        limit = min(self.max_bandwidth, max(self._reach, needed))
+        bandwidths, errors, noise = self._followed(sizes, limit)
+        if is_plain_l2(p, operator):
+            return errors[None]
+        if self.kernel.depends_on_mode:
+            noise = noise * bandwidths ** max(operator.order, 0)
+        if p > 2:
+            noise = noise * (1 + np.log(np.maximum(bandwidths, 1))) ** (0.5 - 1 / p)
+        bias = biases(self.source, bandwidths, p, operator, end=limit, needed=needed)
+        return np.array(blends(bias, noise, _NOISE_DOUBT))
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
@@ -123,9 +183,14 @@ class Sampling(SpectralMethod):
             return replace(rate, limit=(gamma - a) / (2 * threshold))
         return rate
 
-    @abstractmethod
     def _threshold(self, beta: float) -> float:
         """V grows like N^(threshold − γ), for a target that is equally rough everywhere."""
+        return beta + (self.q / 2 if self._adds_modes else 0)
+
+    @property
+    @abstractmethod
+    def _adds_modes(self) -> bool:
+        """Whether V is a sum over the modes, with no cancelling between them."""
 
 
 class Modewise(Sampling):
@@ -145,8 +210,9 @@ class Modewise(Sampling):
     def _reach_past_one_dimension(self) -> float:
         return 128 if self.q == 2 else 16
 
-    def _threshold(self, beta: float) -> float:
-        return self.q / 2 + beta
+    @property
+    def _adds_modes(self) -> bool:
+        return True
 
 
 class MonteCarlo(Sampling):
@@ -165,5 +231,6 @@ class MonteCarlo(Sampling):
             return 1024
         return 32 if self.q == 2 else 6
 
-    def _threshold(self, beta: float) -> float:
-        return beta + (self.q / 2 if self.kernel.depends_on_mode else 0)
+    @property
+    def _adds_modes(self) -> bool:
+        return self.kernel.depends_on_mode

@@ -8,6 +8,7 @@ from scipy import special
 
 from eignet.arrays import Array
 from eignet.methods.cubature import Cubature
+from eignet.operators import IDENTITY, Operator
 from eignet.spaces.base import Rule
 from eignet.spaces.sphere import random_rotation
 from eignet.spectral.series import Series
@@ -43,16 +44,32 @@ class Quadrature(Cubature):
     def neurons(self, steps: int) -> int:
         return int(2 * steps**self.q)
 
+    def _aligned_exponent(self, p: float, a: float) -> float:
+        """The rate at the places where a neuron's kink runs along the rule's grid.
+
+        There the nodes' errors add up to k^(−r−1), where elsewhere they cancel. Those places
+        are the rule's poles and a band about one great circle, of measure k^(1−q).
+        """
+        r, codimension = self.kernel.regularity(self.q)
+        if p <= 2 or self.q == 1 or codimension > 1:
+            return np.inf
+        return (r + 1 + (self.q - 1) / p - max(a, 0)) / self.q
+
     def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate, r = super()._rate(beta, gamma, p, a), self.kernel.power
-        if r is None or p <= 2 or self.q == 1 or gamma <= r + 1:
+        rate, aligned = super()._rate(beta, gamma, p, a), self._aligned_exponent(p, a)
+        if aligned >= rate.exponent:
             return rate
-        # For x at a pole of the rule, the kink runs along a latitude, so that the nodes' errors
-        # add up to k^(−r−1) where elsewhere they cancel.
-        rate = replace(rate, limit=(r + 1 - a) / self.q) if p == np.inf else rate
-        return rate.remarking(
-            "at its poles a product rule gives only (r + 1 − a)/q; stratified attains the theorem"
-        )
+        cause = f"method: at its poles and its equator, a product rule allows only {aligned:.3f}"
+        return replace(rate, limit=aligned, limit_cause=cause)
+
+    def predicted_curves(
+        self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
+    ) -> Array:
+        curves = super().predicted_curves(sizes, p, operator, largest=largest)
+        if (aligned := self._aligned_exponent(p, operator.order)) == np.inf:
+            return curves
+        neurons = np.array([float(max(self.neurons(self.steps(int(n))), 1)) for n in sizes])
+        return np.vstack([curves, np.where(np.isnan(curves[0]), np.nan, neurons**-aligned)])
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator

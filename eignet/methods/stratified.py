@@ -14,7 +14,6 @@ from eignet.methods.cubature import Cubature
 from eignet.spaces.sphere import lengths
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
-from eignet.theory import Rate
 
 Face = tuple[int, int]
 """The axis that is constant on it, and its value there."""
@@ -64,12 +63,6 @@ class Stratified(Cubature):
             raise InadmissibleError(
                 f"the cells' integrals take too long at q = {self.q}: use quadrature"
             )
-
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate = super()._rate(beta, gamma, p, a)
-        # It grows like √log(M/c), where c neurons make one independent cell: 8 on the circle.
-        early = "a maximum over random cells outgrows the theorem's √log M at practical sizes"
-        return rate.remarking(early) if p == np.inf else rate
 
     def _lagrange(self, t: Array) -> Array:
         """The nodes' Lagrange basis (len(t), nodes) at positions t within a cell."""

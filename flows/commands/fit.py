@@ -22,6 +22,9 @@ def fit(
         typer.Option(help="By default, a width if x has fractions and errors rise with it."),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
+    theory: Annotated[
+        float | None, typer.Option(metavar="S", help="The exponent that you claim, for a verdict.")
+    ] = None,
     kappa: Kappa = None,
     window: WindowText = None,
     format: Format = "table",
@@ -33,15 +36,23 @@ def fit(
     from sweeps.report.fitted_table import as_rows, fit_summary
 
     ends, power = parse_window(window or "auto"), kappa or 0.0
-    rows = as_rows(
-        fit_table(
-            table, x, y, by=by or (), seed=seed, x_is=x_is, sheet=sheet, kappa=power, window=ends
-        )
+    fits = fit_table(
+        table,
+        x,
+        y,
+        by=by or (),
+        seed=seed,
+        x_is=x_is,
+        sheet=sheet,
+        theory=theory,
+        kappa=power,
+        window=ends,
     )
+    rows = as_rows(fits)
     for row in rows:
         if row.fit["left_out"]:
             print(f"{table}: left out {row.fit['left_out']}", file=sys.stderr)
     if format == "table":
         Console().print(fit_summary(rows, x, y, power))
     else:
-        print_records([row.record for row in rows], format)
+        print_records([row.record() for row in rows], format)

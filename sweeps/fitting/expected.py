@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from sweeps.fitting.curves import slope_weights
-
-SPAN = 10
-"""Doublings over which a slope is taken. Over fewer, the curve wiggles about its limit for good."""
+from sweeps.fitting.predicted import SPAN, running_slopes, settled_from, tolerance
 
 
 @dataclass(frozen=True)
@@ -27,21 +24,12 @@ class ExpectedCurves:
         """Which curves there are."""
         return np.asarray(np.isfinite(self.errors).any(axis=1))
 
-    @property
-    def tolerance(self) -> Array:
-        """How close to its limit a slope must be to have reached it."""
-        tolerance: Array = np.maximum(0.1 * self.limit, 0.01)
-        return tolerance
-
     @cached_property
     def onset(self) -> Array:
         """The least size from which every slope is near the limit; NaN if the curve ends first."""
-        weights = slope_weights(np.log(self.sizes[: SPAN + 1]), np.ones(SPAN + 1))
-        slopes = -sliding_window_view(np.log(self.errors), SPAN + 1, axis=1) @ weights
-        distance = np.abs(slopes - self.limit[:, None])
-        strays = distance > self.tolerance[:, None]
-        settled = np.isfinite(distance) & (np.cumsum(strays[:, ::-1], axis=1)[:, ::-1] == 0)
-        return np.where(settled.any(axis=1), self.sizes[settled.argmax(axis=1)], np.nan)
+        slopes = running_slopes(self.errors, SPAN)
+        strays = np.abs(slopes - self.limit[:, None]) > tolerance(self.limit)[:, None]
+        return settled_from(self.sizes, slopes - self.limit[:, None], strays)
 
     def at(self, sizes: Array) -> Array:
         """(c, k): the errors at other sizes, interpolated in logarithms."""

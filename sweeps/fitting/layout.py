@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from storage.status import Status
+from sweeps.experiment import DOUBLINGS
 from sweeps.fitting.expected import ExpectedCurves
+from sweeps.fitting.predicted import PredictedCurves
 from sweeps.fitting.widths import is_width
 
 if TYPE_CHECKING:
@@ -37,6 +39,11 @@ class Layout:
     @property
     def size(self) -> str:
         return str(self.results.attrs["size"])
+
+    @property
+    def is_network(self) -> bool:
+        """Whether the errors are those of one of our own methods."""
+        return bool(self.results.attrs.get("method"))
 
     @cached_property
     def shape(self) -> dict[Hashable, int]:
@@ -111,6 +118,28 @@ class Layout:
         errors = self.curves(expected["expected_error"].variable, expected_size=len(sizes))
         limits = self.curves(expected["expected_limit"].variable)
         return ExpectedCurves(sizes, np.where(errors > 0, errors, np.nan), limits)
+
+    def predicted(self, predicted: xr.Dataset) -> PredictedCurves:
+        """The shapes that are predicted for each curve."""
+        predicted = self.aligned(predicted)
+        shapes = predicted["predicted_error"]
+
+        def at(sizes: Array) -> Array:
+            chosen = shapes.reindex(predicted_size=sizes).variable
+            count = shapes.sizes["predicted_shape"]
+            errors = self.curves(chosen, predicted_shape=count, predicted_size=len(sizes))
+            return np.where((errors > 0) & np.isfinite(errors), errors, np.nan)
+
+        doublings, largest = np.array(DOUBLINGS), self.curves(predicted["largest_size"].variable)
+        return PredictedCurves(at(self.labels), doublings, at(doublings), largest)
+
+    def awaits(self, predicted: xr.Dataset | None) -> NDArray[np.bool_]:
+        """(curves,): whether a network's error is stored, but the prediction for it is not yet."""
+        waiting = np.isfinite(self.errors).any(axis=2) & self.is_network
+        if predicted is not None:
+            ready = self.aligned(predicted)["predicted_yet"].reindex(predicted_size=self.labels)
+            waiting &= self.curves(ready.variable, predicted_size=len(self.labels)) != 1
+        return np.asarray(waiting.any(axis=1))
 
     def is_plain_l2(self) -> NDArray[np.bool_]:
         """(curves,): whether the norm is the one that expected curves describe."""

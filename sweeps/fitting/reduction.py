@@ -1,26 +1,32 @@
 """From a results group to its exponents and verdicts."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from sweeps.fitting.advice import SizeAxis
 from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
-from sweeps.fitting.variables import PROVISIONAL, THEORY_NUMBERS, THEORY_TEXTS, VARIABLES
-from sweeps.fitting.verdict import Claim, Verdict, judge
-from sweeps.fitting.window import FEWEST_SIZES
-
-AWAITED = "its expected curve, which a run computes last, is not in the store yet"
+from sweeps.fitting.networks import fit_networks
+from sweeps.fitting.predicted import PredictedCurves
+from sweeps.fitting.variables import (
+    PROVISIONAL,
+    THEORY_NUMBERS,
+    THEORY_TEXTS,
+    VARIABLES,
+    stored_name,
+)
+from sweeps.fitting.verdict import MARGIN, Verdict, as_columns, judge_each
 
 
 def reduce_results(
     results: xr.Dataset,
     theory: xr.Dataset | None = None,
     expected: xr.Dataset | None = None,
+    predicted: xr.Dataset | None = None,
     *,
     kappa: float = 0,
     window: Window | None = None,
@@ -30,14 +36,23 @@ def reduce_results(
     `window` is in the size axis. The result can serve as `theory` in a later call.
     """
     layout = Layout(results)
-    curves = None if expected is None else layout.expected(expected)
-    columns = _fits(layout, curves, kappa, window)
-    columns |= _theory(layout, theory)
-    shift = (columns["theory_kappa"] - kappa) * columns["log_shift"]
-    columns |= {f"{name}_with_log": columns[name] + shift for name in ("exponent", "low", "high")}
-    columns |= _expectation(layout, curves, columns, kappa)
-    columns["window_reason"][columns["early"] == AWAITED] += f"; {PROVISIONAL}"
-    columns |= _verdicts(layout, columns)
+    exact = None if expected is None else layout.expected(expected)
+    shapes = None if predicted is None else layout.predicted(predicted)
+    columns = _theory(layout, theory)
+    if layout.is_network:
+        columns |= fit_networks(layout, columns, exact, shapes, kappa=kappa, window=window)
+    else:
+        columns |= fit_curves(
+            layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window
+        )
+    worth = (columns["theory_kappa"] - kappa) * columns["log_shift"]
+    columns |= {f"{name}_with_log": columns[name] + worth for name in ("exponent", "low", "high")}
+    columns["logarithm_worth"] = np.nan_to_num(worth)
+    columns |= _expectation(layout, exact, columns, kappa)
+    columns |= _prediction(layout, shapes, columns, kappa)
+    columns["awaits_prediction"] = layout.awaits(predicted) & np.isfinite(columns["theory"])
+    columns["window_reason"][columns["awaits_prediction"]] += f"; {PROVISIONAL}"
+    columns |= _verdicts(layout, columns, exact)
     columns["left_out"] = _left_out(layout)
 
     settings: dict[str, Any] = {
@@ -51,7 +66,7 @@ def reduce_results(
     dims, shape = tuple(layout.shape), tuple(layout.shape.values())
     return xr.Dataset(
         {
-            name: (dims, columns[name].reshape(shape), {"long_name": meaning})
+            stored_name(name, dims): (dims, columns[name].reshape(shape), {"long_name": meaning})
             for name, meaning in VARIABLES.items()
         },
         coords={
@@ -61,25 +76,6 @@ def reduce_results(
         },
         attrs=settings,
     )
-
-
-def _fits(
-    layout: Layout, curves: ExpectedCurves | None, kappa: float, window: Window | None
-) -> Fits:
-    """Fit every curve, letting its exact expectation tell bends from wiggles."""
-    fit = partial(
-        fit_curves, layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window
-    )
-    if curves is None:
-        return fit()
-    # Before its onset the exact curve is a staircase, and one step says less than the whole range.
-    past_onset = np.isfinite(layout.errors).any(axis=2) & (layout.labels >= curves.onset[:, None])
-    unsettled = curves.known & (past_onset.sum(axis=1) <= FEWEST_SIZES)
-    settled = np.where(unsettled, 0, np.where(layout.is_plain_l2(), curves.onset, np.nan))
-    fits = fit(floorless=curves.known & (curves.limit > 0), settled=settled)
-    whole = np.array([reason.startswith("all sizes") for reason in fits["window_reason"]], bool)
-    fits["window_reason"][unsettled & whole] = "all sizes: too few lie past the expected onset"
-    return fits
 
 
 def _texts(texts: list[str]) -> NDArray[Any]:
@@ -98,42 +94,51 @@ def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
     }
 
 
-def _expectation(layout: Layout, curves: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
-    count = len(layout.errors)
-    early = _texts([""] * count)
-    if "expected_error" in layout.results.data_vars:
-        awaited = np.isfinite(layout.entries("expected_error")).any(axis=(1, 2))
-        early[awaited if curves is None else awaited & ~curves.known] = AWAITED
-    if curves is None:
-        nothing = np.full(count, np.nan)
-        return {"expected_exponent": nothing, "l2_slope": nothing, "onset": nothing, "early": early}
-    labels, limit = layout.labels, curves.limit
+def _in_window(layout: Layout, fits: Fits) -> NDArray[np.bool_]:
+    """(curves, k): the sizes that were fitted."""
     inside = np.isfinite(layout.errors).any(axis=2)
-    inside &= (labels >= fits["window_from"][:, None]) & (labels <= fits["window_to"][:, None])
-    slope = curves.slope(labels, inside.astype(float))
-    start = curves.onset
-    arrived = (fits["window_from"] >= start) & ~(slope < limit - curves.tolerance)
-    for i in np.flatnonzero(curves.known & ~arrived):
-        early[i] = _early(layout.size, slope[i], limit[i], start[i], fits["window_from"][i])
-    own = np.where(layout.is_plain_l2(), slope + kappa * fits["log_shift"], np.nan)
-    return {"expected_exponent": own, "l2_slope": slope, "onset": start, "early": early}
+    inside &= layout.labels >= fits["window_from"][:, None]
+    return np.asarray(inside & (layout.labels <= fits["window_to"][:, None]))
 
 
-def _early(size: str, slope: float, limit: float, start: float, window_from: float) -> str:
-    here = "" if np.isnan(slope) else f" has the slope {slope:.3f} here and"
-    goal = "a limit" if np.isnan(limit) else f"its limit {limit:.3f}"
-    if np.isnan(start):
-        return f"the expected L² curve{here} does not reach {goal} as far as it is known"
-    if window_from >= start:
-        return f"the expected L² curve{here} keeps to {goal} only over longer ranges"
-    return f"the expected L² curve{here} keeps to {goal} only from {size} = 2^{np.log2(start):.0f}"
+def _expectation(layout: Layout, exact: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
+    if exact is None:
+        nothing = np.full(len(layout.errors), np.nan)
+        return {"expected_exponent": nothing, "onset": nothing}
+    slope = exact.slope(layout.labels, _in_window(layout, fits).astype(float))
+    own = np.where(layout.is_plain_l2(), slope + _declared_shift(fits, kappa), np.nan)
+    return {"expected_exponent": own, "onset": exact.onset}
 
 
-def _verdicts(layout: Layout, columns: Fits) -> Fits:
-    claims = zip(*(columns[name].tolist() for name in Claim._fields), strict=True)
-    verdicts = [judge(Claim(*claim), layout.size) for claim in claims]
+def _declared_shift(fits: Fits, kappa: float) -> NDArray[Any] | float:
+    """What a slope on the window gains from the power of the logarithm that the fit takes out."""
+    return kappa * fits["log_shift"] if kappa else 0.0
+
+
+def _prediction(layout: Layout, shapes: PredictedCurves | None, fits: Fits, kappa: float) -> Fits:
+    """The predicted curves' slope on the window; without them, the theorem's with its logarithm."""
+    theory = fits["theory"]
+    line = np.where(np.isnan(fits["window_from"]), np.nan, theory - fits["logarithm_worth"])
+    if shapes is None:
+        return {"predicted": line}
+    slope = shapes.slope(layout.sizes, _in_window(layout, fits)) + _declared_shift(fits, kappa)
+    return {
+        "predicted": np.where(np.isnan(slope), line, slope),
+        "reaches_from": shapes.reaches_from(theory),
+        "falls_by": shapes.falls_by(np.maximum(theory / 2, 2 * MARGIN), fits["window_to"]),
+        "largest_size": np.nan_to_num(shapes.largest_size, nan=np.inf),
+    }
+
+
+def _verdicts(layout: Layout, columns: Fits, exact: ExpectedCurves | None) -> Fits:
+    if exact is not None:
+        # A limit is evidence only if the expected curve is seen to reach it.
+        unseen = exact.known & np.isnan(exact.onset) & (columns["limit_cause"] == "")
+        columns = columns | {"limit": np.where(unseen, np.nan, columns["limit"])}
+    is_width = layout.against == f"1/{layout.size}"
+    verdicts = judge_each(columns, SizeAxis(layout.size, is_width, "seed" in layout.results.dims))
     for i in np.flatnonzero(
-        layout.status["pending"].any(axis=(1, 2)) | (columns["early"] == AWAITED)
+        layout.status["pending"].any(axis=(1, 2)) | columns["awaits_prediction"]
     ):
         if verdicts[i].advice:
             verdicts[i] = verdicts[i]._replace(advice="finishing the run")
@@ -144,7 +149,7 @@ def _verdicts(layout: Layout, columns: Fits) -> Fits:
     ):
         given = reasons[inadmissible[i]]
         verdicts[i] = Verdict("inadmissible", str(given[-1])) if len(given) else Verdict("", "")
-    return {name: _texts([v[i] for v in verdicts]) for i, name in enumerate(Verdict._fields)}
+    return as_columns(verdicts)
 
 
 def _left_out(layout: Layout) -> NDArray[Any]:

@@ -1,16 +1,22 @@
 """The variables of an `exponents` group, in the order that tables give them."""
 
 import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 FITTED = {
     "exponent": "s in error ≈ C · size^-s · (log size)^kappa, on the window",
     "low": "lower end of the 95% interval",
     "high": "upper end of the 95% interval",
-    "theory": "the theorem's exponent",
+    "theory": "the theorem's exponent, or the one that the spec claims",
+    "predicted": "the least slope that known mathematics allows on this window",
     "verdict": "consistent, faster, slower, inconclusive or inadmissible; empty if unrequested",
     "reason": "why that verdict",
+    "cause": "of a slower verdict; starts with unexplained, method, smoothness or no guarantee",
     "advice": "what would settle an inconclusive verdict",
+    "model": "the law that was fitted: power, power+floor or exponential",
+    "floor": "E in error ≈ E + C · size^-s",
+    "exponential_rate": "c in error ≈ C · exp(-c · size)",
     "window_from": "least size fitted",
     "window_to": "greatest size fitted",
     "window_reason": "why that window, or why there is no fit",
@@ -34,19 +40,36 @@ THEORY_NUMBERS = {
     "smoothness": "of the target, in the norm that the theorem uses",
     "kernel_type": "beta",
     "boundary": "the smoothness at which the regime changes",
+    "from_estimate": "1 if the theorem's exponent rests on an estimate of the smoothness",
 }
 
 THEORY_TEXTS = {
     "theorem": "the theorem that applies",
     "regime": "its case",
-    "caveat": "why a shortfall would not contradict the theorem, or why none applies",
+    "beyond_theorem": "how the exponent extends the theorem past its hypotheses, if it does",
+    "limit_cause": "why the limit is under the theorem's exponent, if it is",
+    "no_guarantee": "why no theorem promises this method that exponent, if none does",
+    "caveat": "why no theorem applies, if none does",
     "note": "anything else to know about the curve",
 }
 
-PROVISIONAL = "provisional until the run ends"
-"""Ends the `window_reason` of a curve that was fitted without its expected curve."""
+PROVISIONAL = "provisional until a run has computed its prediction"
+"""Ends the `window_reason` of a curve that was fitted without its predicted curves."""
 
 VARIABLES = FITTED | THEORY_NUMBERS | THEORY_TEXTS
+
+EVERYDAY_NAMES = {"predicted", "cause", "model", "floor"}
+"""Variables whose name a user's axis may have too. No axis may have the name of any other."""
+
+
+def stored_name(variable: str, axes: Iterable[Hashable]) -> str:
+    """The variable's name beside these axes: `fit_model` where an axis is called `model`."""
+    if variable not in EVERYDAY_NAMES:
+        return variable
+    taken = {str(axis).lower() for axis in axes}
+    while variable in taken:
+        variable = f"fit_{variable}"
+    return variable
 
 
 def plain(value: Any) -> Any:

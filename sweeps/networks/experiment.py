@@ -14,10 +14,11 @@ from eignet import catalog
 from eignet.errors import InadmissibleError
 from sweeps.errors import SettingError
 from sweeps.experiment import (
+    DOUBLINGS,
     Cell,
     Entry,
-    Expected,
     Experiment,
+    Forecast,
     Grid,
     Measure,
     Outcome,
@@ -153,14 +154,29 @@ class NetworkExperiment(Experiment):
             return Theory(caveat=reason)
         return Theory(**dataclasses.asdict(self._method(sources, curve).rate(*measure)))
 
-    def expected(self, sources: Sources, curve: Cell) -> Expected | None:
+    def forecast(
+        self,
+        sources: Sources,
+        curve: Cell,
+        measures: Sequence[Measure],
+        sizes: Array,
+        largest: int,
+    ) -> Forecast:
         import numpy as np
 
-        if self.settings.multiply_by:
-            return None
-        method = self._method(sources, curve)
-        errors = method.expected_curve(2.0 ** np.arange(65))
-        return None if errors is None else Expected(errors, method.rate().limit)
+        from sweeps.networks.assembly import operator_of
+
+        method, predicted = self._method(sources, curve), []
+        for p, a in measures:
+            if math.isnan(self.theory(sources, curve, Measure(p, a)).exponent):
+                predicted.append(np.empty((0, len(sizes))))
+            else:
+                operator = operator_of(self.settings, sources, method.target.space, a)
+                predicted.append(method.predicted_curves(sizes, p, operator, largest=largest))
+        expected = None if self.settings.multiply_by else method.expected_curve(np.array(DOUBLINGS))
+        fits_in_memory = 2 ** int(math.log2(_MAX_NUMBERS // (method.q + 1)))
+        reachable = min(method.largest_size(), fits_in_memory)
+        return Forecast(expected, method.rate().limit, predicted, reachable)
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
         return self._method(sources, cell).build(cell["M"], stream()).network.arrays()

@@ -9,17 +9,18 @@ import xarray as xr
 
 from storage.groups import Group, Variable
 from storage.store import Store
+from sweeps.fitting.variables import stored_name
+from sweeps.fitting.verdict import UNEXPLAINED
 
-KEPT = ("exponent", "low", "high", "seeds", "verdict")
+KEPT = ("exponent", "low", "high", "seeds", "verdict", "cause")
 
 
 def extended_history(store: Store, name: str, exponents: xr.Dataset, began: datetime) -> Group:
     """The stored history with one more run."""
     stored = store.read(f"history/{name}") if f"history/{name}" in store else None
     run = len(stored.axes["run"]) if stored else 0
-    tonight = Group.from_dataset(
-        exponents[list(KEPT)].reset_coords(drop=True).expand_dims(run=[run])
-    )
+    kept = exponents[[stored_name(variable, exponents.dims) for variable in KEPT]]
+    tonight = Group.from_dataset(kept.reset_coords(drop=True).expand_dims(run=[run]))
     tonight.attrs = {"coordinates": "time"}
     units = {"units": "seconds since 1970-01-01"}
     tonight.variables["time"] = Variable(("run",), np.array([int(began.timestamp())]), units)
@@ -29,15 +30,17 @@ def extended_history(store: Store, name: str, exponents: xr.Dataset, began: date
 
 
 def turned_slower(name: str, history: Group) -> list[str]:
-    """A line for each curve whose verdict is `slower` tonight, and was not the night before."""
+    """A line for each curve that is `slower` for no known cause, and was not the night before."""
     verdict, exponent = history.variables["verdict"], history.variables["exponent"].values[-1]
-    slower = verdict.values == "slower"
-    turned = slower[-1] & ~slower[-2:-1].any(axis=0)
+    cause = history.variables[stored_name("cause", history.axes)].values[-2:].astype(str)
+    explained = (cause != "") & ~np.char.startswith(cause, UNEXPLAINED)
+    unexplained = (verdict.values[-2:] == "slower") & ~explained
+    turned = unexplained[-1] & ~unexplained[:-1].any(axis=0)
     lines = []
     for at in map(tuple, np.argwhere(turned)):
         pairs = zip(verdict.dims[1:], at, strict=True)
         curve = "".join(f" {dim}={history.axes[dim][i]}" for dim, i in pairs)
-        lines.append(f"{name}{curve} has turned slower than its theorem: {exponent[at]:.3f}")
+        lines.append(f"{name}{curve} has turned slower, for no known cause: {exponent[at]:.3f}")
     return lines
 
 

@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 
 from storage.groups import Group
 from storage.status import Status
+from sweeps.fitting.advice import FEWEST_SEEDS, MOST_SEEDS
 from sweeps.studies.recording import asked
 from sweeps.studies.requests import axes_of
 from sweeps.studies.study import MOST_ENTRIES, Study
 
-FEWEST_SEEDS = 8
-"""With fewer, an interval may be narrow by luck."""
-MOST_SEEDS = 4096
 MOSTLY = 0.5
 
 Mask = NDArray[np.bool_]

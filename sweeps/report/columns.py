@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from eignet.theory import ESTIMATE_ONLY
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.variables import PROVISIONAL
 from sweeps.report import wording
@@ -20,11 +19,13 @@ LONE_SEED = "†"
 INCOMPLETE = "*"
 UNFINISHED = "‡"
 ESTIMATED = "≈"
+BEYOND = "§"
 FOOTNOTES = {
     LONE_SEED: "one seed: the interval assumes independent noise",
     INCOMPLETE: "entries were left out",
     UNFINISHED: PROVISIONAL,
     ESTIMATED: "from an estimate of the target's smoothness",
+    BEYOND: "beyond the theorem, which is proved only for ReLU^r and whole orders a",
 }
 
 
@@ -35,8 +36,8 @@ def _interval(fit: Record) -> str:
 
 
 def _theory(fit: Record) -> str:
-    estimated = fit["theory"] is not None and ESTIMATE_ONLY in fit["caveat"]
-    return ESTIMATED * estimated + wording.number(fit["theory"])
+    estimated, beyond = bool(fit.get("from_estimate")), bool(fit.get("beyond_theorem"))
+    return ESTIMATED * estimated + wording.number(fit["theory"]) + BEYOND * beyond
 
 
 def _number(variable: str) -> Callable[[Record], str]:
@@ -46,9 +47,10 @@ def _number(variable: str) -> Callable[[Record], str]:
 COLUMNS: dict[str, Callable[[Record], str]] = {
     "exponent": _number("exponent"),
     "95% interval": _interval,
+    "law": wording.law,
     "theory": _theory,
+    "predicted": _number("predicted"),
     "limit": _number("limit"),
-    "expected": _number("expected_exponent"),
     "with log": lambda fit: wording.number(fit["exponent_with_log"]) * bool(fit["theory_kappa"]),
     "window": wording.window,
     "seeds": lambda fit: str(fit["seeds"] or ""),
@@ -85,11 +87,11 @@ def sheet(name: str, about: list[str], members: list[Row], columns: Collection[s
         "".join(cells) for title, cells in table if title in ("95% interval", "theory")
     )
     footnotes = [f"{mark} {text}" for mark, text in FOOTNOTES.items() if mark in marked]
-    remedies = [wording.remedy(row.fit) for row in members]
-    for number, remedy in enumerate(dict.fromkeys(filter(None, remedies)), 1):
+    explanations = [wording.explanation(row.fit) for row in members]
+    for number, explanation in enumerate(dict.fromkeys(filter(None, explanations)), 1):
         mark = str(number).translate(wording.RAISED)
-        footnotes.append(f"{mark} {remedy}")
-        for i in (i for i, own in enumerate(remedies) if own == remedy):
+        footnotes.append(f"{mark} {explanation}")
+        for i in (i for i, own in enumerate(explanations) if own == explanation):
             table[-1][1][i] += mark
     return Sheet(
         wording.label(name),

@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from sweeps.fitting.tables.fitting import TableFit
+from sweeps.fitting.variables import EVERYDAY_NAMES
 from sweeps.report import wording
 from sweeps.report.columns import sheet
 from sweeps.report.records import Row
@@ -16,10 +17,12 @@ from sweeps.report.terminal import render
 
 def as_rows(fits: Sequence[TableFit]) -> list[Row]:
     """A column that is named like one of the fit's figures gets the prefix `by_`."""
-    return [
-        Row("", i, {"by_" * (name in fit) + name: v for name, v in labels.items()}, {}, fit)
-        for i, (labels, fit) in enumerate(fits)
-    ]
+    rows = []
+    for i, (labels, fit) in enumerate(fits):
+        taken = fit.keys() - EVERYDAY_NAMES
+        axes = {"by_" * (name in taken) + name: value for name, value in labels.items()}
+        rows.append(Row("", i, axes, {}, fit))
+    return rows
 
 
 def fit_summary(rows: list[Row], x: str, y: str, kappa: float) -> RenderableType:
@@ -27,7 +30,8 @@ def fit_summary(rows: list[Row], x: str, y: str, kappa: float) -> RenderableType
     x, is_size = wording.label(x), rows[0].fit["x_is"] == "size"
     law = f"{y} ∝ {x}^{'-' * is_size}exponent" + f" · |log {x}|^{kappa:g}" * bool(kappa)
     kind = f"{x} is a {'size' if is_size else 'mesh width'}"
-    text = sheet(law, [kind], rows, ("exponent", "95% interval", "window", "seeds"))
+    judged = ("theory", "verdict") if "verdict" in rows[0].fit else ()
+    text = sheet(law, [kind], rows, ("exponent", "95% interval", "law", "window", "seeds", *judged))
     reasons = defaultdict(list)
     for row in rows:
         reasons[row.fit["window_reason"]].append(wording.describe(row.axes))

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import xarray as xr
 
-from sweeps.fitting.verdict import MARGIN, SHORTFALL, VERDICTS
+from sweeps.fitting.verdict import MARGIN, SHORTFALL, UNEXPLAINED, VERDICTS
 from sweeps.report import wording
 from sweeps.report.charts.curves import error_chart, slope_chart
 from sweeps.report.charts.kinds import KINDS
@@ -23,10 +23,17 @@ MOST_CURVES = 2000
 """On the page. The CSV and LaTeX tables have every curve."""
 
 
+def _most_urgent_first(curves: Sequence[Curve]) -> list[Curve]:
+    """Those that are slower for no known cause, then the other slower ones."""
+    return sorted(
+        curves,
+        key=lambda c: (not c.row.fit["cause"].startswith(UNEXPLAINED), not c.row.fit["cause"]),
+    )
+
+
 def drawable(curves: Sequence[Curve]) -> list[Curve]:
     """The curves that the page has room for; those that contradict a theorem always."""
-    urgent = sorted(curves, key=lambda curve: curve.row.fit["verdict"] != "slower")
-    kept = set(urgent[:MOST_CURVES])
+    kept = set(_most_urgent_first(curves)[:MOST_CURVES])
     return [curve for curve in curves if curve in kept]
 
 
@@ -48,15 +55,24 @@ def _facts(curve: Curve) -> dict[str, str]:
         wording.number(fit["exponent_with_log"]),
         wording.interval(fit["low_with_log"], fit["high_with_log"]),
     )
+    predicted = wording.number(fit["predicted"])
     facts = {
         "Verdict": [fit["reason"], fit["advice"] and f"{fit['advice']} would help"],
-        "Window": [wording.window(fit), fit["exponent"] is not None and fit["window_reason"]],
+        "Cause": [fit["cause"]],
+        "Law": [wording.law(fit)],
+        "Window": [wording.window(fit), fit["model"] and fit["window_reason"]],
         "Seeds": [fit["assumption"] or (fit["seeds"] and str(fit["seeds"]))],
         "Left out": [fit["left_out"]],
-        "Theorem": theorem,
+        "Theorem" if fit["theorem"] else "Claim": theorem,
+        "Predicted": [fit["predicted"] is not None and f"slope {predicted} on this window"],
         "With its κ": [fit["theory_kappa"] and " ".join(with_log).strip()],
         "Expected": expected,
-        "Note": [fit["caveat"] not in fit["reason"] and fit["caveat"], fit["note"]],
+        "Note": [
+            fit["caveat"] not in fit["reason"] and fit["caveat"],
+            fit["beyond_theorem"],
+            fit["no_guarantee"] not in fit["cause"] and fit["no_guarantee"],
+            fit["note"],
+        ],
     }
     return {name: text for name, parts in facts.items() if (text := "; ".join(filter(None, parts)))}
 
@@ -115,6 +131,7 @@ def render_page(
         title=title,
         total=len(curves),
         curves=shown,
+        slower=[curve for curve in _most_urgent_first(shown) if curve.row.fit["cause"]],
         numbers=numbers,
         places={(c.row.experiment, c.row.index): i for c, i in numbers.items()},
         tags=[curve.row.tags for curve in shown],

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sweeps.fitting.layout import flatten
-from sweeps.fitting.variables import VARIABLES, plain
+from sweeps.fitting.variables import VARIABLES, plain, stored_name
 from sweeps.report import wording
 
 if TYPE_CHECKING:
@@ -34,10 +34,10 @@ class Row:
         leading = {name: v for name, v in self.axes.items() if name not in ("p", "a")}
         return leading | self.derived | self.axes if self.derived else self.axes
 
-    @property
-    def record(self) -> dict[str, Any]:
-        """Coordinates and fit, for strict JSON: ∞ is "inf"."""
-        flat = self.coordinates | self.fit
+    def record(self, axes: Iterable[str] = ()) -> dict[str, Any]:
+        """Coordinates and fit, for strict JSON: ∞ is "inf". Names avoid the further `axes` too."""
+        taken = [*self.coordinates, *axes]
+        flat = self.coordinates | {stored_name(name, taken): v for name, v in self.fit.items()}
         return {name: str(v) if v in (math.inf, -math.inf) else v for name, v in flat.items()}
 
     @property
@@ -63,16 +63,17 @@ def rows(name: str, exponents: xr.Dataset) -> list[Row]:
     """One experiment's curves, without those that were never requested."""
     shape = exponents["verdict"].sizes
     derived = [str(axis) for axis in exponents.coords if axis not in shape]
+    labels = {a: flatten(exponents[a].variable, shape, {}).tolist() for a in (*shape, *derived)}
     columns = {
-        column: flatten(exponents[column].variable, shape, {}).tolist()
-        for column in (*shape, *derived, *VARIABLES)
+        variable: flatten(exponents[stored_name(variable, shape)].variable, shape, {}).tolist()
+        for variable in VARIABLES
     }
     return [
         Row(
             name,
             i,
-            {str(axis): columns[axis][i] for axis in shape},
-            {axis: columns[axis][i] for axis in derived},
+            {str(axis): labels[axis][i] for axis in shape},
+            {axis: labels[axis][i] for axis in derived},
             {variable: plain(columns[variable][i]) for variable in VARIABLES},
         )
         for i, verdict in enumerate(columns["verdict"])
@@ -90,8 +91,9 @@ def split_axes(members: list[Row]) -> tuple[dict[str, Any], list[str]]:
 
 def exponent_records(tree: xr.DataTree) -> list[dict[str, Any]]:
     """One flat record a curve, fit for strict JSON: NaN is None, and p = ∞ is "inf"."""
+    axes = {str(axis) for _, _, exponents in experiments(tree) for axis in exponents.dims}
     return [
-        {"experiment": name} | row.record | {"fitted_kappa": exponents.attrs["kappa"]}
+        {"experiment": name} | row.record(axes) | {"fitted_kappa": exponents.attrs["kappa"]}
         for name, _, exponents in experiments(tree)
         for row in rows(name, exponents)
     ]

@@ -25,7 +25,7 @@ STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconc
 
 def exponent_table(tree: xr.DataTree) -> RenderableType:
     """A table of exponents and verdicts for each experiment."""
-    columns = ("exponent", "95% interval", "theory", "window", "verdict")
+    columns = ("exponent", "95% interval", "law", "theory", "predicted", "window", "verdict")
     return Group(
         *(
             render(sheet(name, about(results, exponents), rows(name, exponents), columns))
@@ -39,8 +39,8 @@ def render(text: Sheet) -> RenderableType:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
-    rest = text.cells[MOST_ROWS:]
-    shown = text.cells[:MOST_ROWS] + [line for line in rest if line[-1] == "slower"][:MOST_ROWS]
+    slower = [line for line in text.cells[MOST_ROWS:] if line[-1].startswith("slower")]
+    shown = text.cells[:MOST_ROWS] + slower[:MOST_ROWS]
     notes = text.footnotes
     if hidden := len(text.cells) - len(shown):
         notes = [f"{hidden:,} more rows; --format csv gives them all", *notes]

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from sweeps.fitting.verdict import NO_THEORY
-
 Record = Mapping[str, Any]
 
 SYMBOLS = {"gamma": "γ", "beta": "β", "input_dim": "Q"}
@@ -61,13 +59,20 @@ def window(fit: Record) -> str:
     return "" if None in ends else "–".join(map(size, ends))
 
 
-def remedy(fit: Record) -> str:
-    """What an inconclusive curve lacks; nothing for the others."""
+def law(fit: Record) -> str:
+    """What was fitted, unless it is a plain power."""
+    if fit["model"] == "exponential":
+        return f"exponential, rate {fit['exponential_rate']:.3g}"
+    return f"floor {fit['floor']:.3g}" if fit["model"] == "power+floor" else ""
+
+
+def explanation(fit: Record) -> str:
+    """Why a curve is slower, or what an inconclusive one lacks; nothing for the others."""
     if fit.get("verdict") != "inconclusive":
-        return ""
-    if fit["exponent"] is None:
-        return label(fit["reason"])
-    return f"{label(fit['advice'])} would help" if fit["advice"] else NO_THEORY
+        return label(fit.get("cause", ""))
+    if not fit["model"]:
+        return label(fit["window_reason"])
+    return f"{label(fit['advice'])} would help" if fit["advice"] else label(fit["reason"])
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

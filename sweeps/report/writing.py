@@ -19,7 +19,7 @@ from sweeps.report.study import Curve, grouped, read_curves
 from sweeps.report.tables import to_csv
 
 ROWS_A_PAGE = 3
-PRINTED = ("exponent", "95% interval", "theory", "expected", "window", "verdict")
+PRINTED = ("exponent", "95% interval", "law", "theory", "predicted", "window", "verdict")
 
 
 def write_report(

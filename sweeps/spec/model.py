@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from sweeps.custom import Custom
-from sweeps.networks.settings import NetworkSettings
+from sweeps.networks.settings import NetworkSettings, is_code
 from sweeps.spec.fit import FitChoice
 from sweeps.spec.units import Duration, Memory
 
@@ -148,6 +148,18 @@ class CustomTable(Common):
     """The function, as "file.py:name". It returns the error, or a dict with "error" in it."""
     size: str = "M"
     """The axis to fit against."""
+    theory: Annotated[Number, Field(gt=0)] | str | None = None
+    """The exponent that you claim, or "file.py:name", a function of the curve's axes."""
+
+    @field_validator("theory", mode="before")
+    @classmethod
+    def _is_claim(cls, given: Any) -> Any:
+        is_number = isinstance(given, int | float) and not isinstance(given, bool)
+        if given is None or (is_number and 0 < given < math.inf) or is_code(str(given)):
+            return given
+        raise ValueError(
+            f'must be the positive s of error ∝ size^-s, or "file.py:name", not {given!r}'
+        )
 
     def experiment(self) -> Custom:
         """The experiment that these keys describe."""

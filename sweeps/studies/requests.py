@@ -85,6 +85,8 @@ def prepare(
     if survey.theories:
         kept = writer.salvage(theory_path)[0] if stored and theory_path in writer else None
         groups[theory_path] = _theory(study, survey, group, kept)
+    elif theory_path in writer:  # The spec has withdrawn its claim.
+        groups[theory_path] = None
     names = list(dict.fromkeys([*writer.attrs.get("experiments", []), name]))
     writer.commit(
         groups, extended=[name, theory_path] if stored else [], attrs={"experiments": names}

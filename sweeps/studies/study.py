@@ -6,18 +6,19 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
 from sweeps.errors import InputError, SettingError
 from sweeps.execution.runner import RunnerDiedError, Runners
-from sweeps.experiment import Experiment, Measure, Sources
-from sweeps.fitting.variables import VARIABLES
+from sweeps.experiment import Cell, Experiment, Measure, Sources
+from sweeps.fitting.variables import EVERYDAY_NAMES, VARIABLES
 from sweeps.spec.axes import RESERVED, Label, as_arguments, check_labels, labels, standard_name
 from sweeps.spec.loading import suggestion
 from sweeps.spec.model import CustomTable, NetworkTable, Spec
-from sweeps.studies.survey import Survey, survey
+from sweeps.studies.claims import claimed
+from sweeps.studies.survey import Survey, points, survey
 from sweeps.usercode.bundle import Bundle, gather
 
 FIGURES = ("neurons", "bandwidth", "total_variation", "expected_error")
@@ -122,6 +123,10 @@ def surveyed(study: Study, runners: Runners) -> Survey:
     with study.blamed():
         measures = measures_of(study.measure)
         found = runners.ask(study.bundle, survey, study.experiment, study.grid, measures)
+        if isinstance(study.table, CustomTable) and study.table.theory is not None:
+            curves: list[Cell] = list(points(study.grid, omit=["seed", study.experiment.size]))
+            theories = claimed(study.table.theory, curves, study.bundle.root, runners)
+            found = replace(found, theories=theories)
     if found.obstacles and all(found.obstacles):
         raise InputError(
             f"{study.source}: experiments.{study.name}: every cell is inadmissible: "
@@ -169,7 +174,7 @@ def _take_axes(study: Study, shared: dict[str, list[Label]], runners: Runners) -
 
 def _check_names(study: Study, axes: Sequence[str]) -> None:
     """An axis becomes a folder, beside those of the variables, on any file system."""
-    ours = [*RESERVED, *VARIABLES, "experiment", "run", "time"]
+    ours = [*RESERVED, *(VARIABLES.keys() - EVERYDAY_NAMES), "experiment", "run", "time"]
     ours += ["p", "a", *FIGURES] * study.experiment.measured
     for axis in axes:
         if not axis.isidentifier() or axis.lower() in ours:

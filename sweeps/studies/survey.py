@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sweeps.experiment import Cell, Expected, Experiment, Grid, Measure, Sources, Theory
+from sweeps.experiment import Cell, Experiment, Forecast, Grid, Measure, Sources, Theory
 from sweeps.usercode.workspace import Workspace
 
 
@@ -44,9 +44,9 @@ def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, A
     return experiment.derived(grid)
 
 
-def expected(sources: Sources, experiment: Experiment, curve: Cell) -> Expected | None:
-    """One exact expected curve."""
-    return experiment.expected(sources, curve)
+def forecast(sources: Sources, experiment: Experiment, *arguments: Any) -> Forecast:
+    """One curve's forecast."""
+    return experiment.forecast(sources, *arguments)
 
 
 def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[dict[str, Any]]:

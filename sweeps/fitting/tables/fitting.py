@@ -11,10 +11,12 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.fit import Window, fit_curves
+from sweeps.fitting.advice import SizeAxis
+from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.tables.cells import Columns, read_columns
 from sweeps.fitting.tables.numbers import decimal_marks, parse
 from sweeps.fitting.variables import plain
+from sweeps.fitting.verdict import as_columns, judge_each
 from sweeps.fitting.widths import is_width
 
 Kind = Literal["size", "width"]
@@ -39,7 +41,8 @@ class TableFit(NamedTuple):
 
     labels: dict[str, Any]
     fit: dict[str, Any]
-    """The fields of `Fit`, with None for NaN; `x_is`; and `left_out`, which names each row."""
+    """The fields of `Fit`, with None for NaN; `x_is`; `left_out`, which names each row; and
+    given a theory, `theory`, `predicted`, `verdict`, `reason`, `cause` and `advice`."""
 
 
 def fit_table(
@@ -51,13 +54,20 @@ def fit_table(
     seed: str | None = None,
     x_is: Kind | None = None,
     sheet: str | None = None,
+    theory: float | None = None,
     kappa: float = 0,
     window: Window | None = None,
 ) -> list[TableFit]:
     """Fit y ∝ x^−s if x is a size, or y ∝ x^s if it is a mesh width.
 
     Unless `x_is` says, x is a width if it has fractional values and the errors rise with it.
+    Given the s that is claimed as `theory`, each fit gets a verdict too.
     """
+    if theory is not None and not 0 < theory < math.inf:
+        raise InputError(
+            f"the claimed exponent is {theory:g}; it must be the positive s of "
+            "error ∝ size^-s or error ∝ width^s"
+        )
     try:
         names = [x, y, *by, *([] if seed is None else [seed])]
         curves = _curves(read_columns(Path(table), names, sheet), names, len(by))
@@ -77,11 +87,18 @@ def fit_table(
         errors = np.array([curves[i].errors for i in members])
         fits = fit_curves(labels, sizes, errors, kappa=kappa, window=window)
         del fits["log_shift"]
+        if theory is not None:
+            fits |= _verdicts(fits, theory, SizeAxis(x, kind == "width", seed is not None))
         for row, i in enumerate(members):
             fit = {name: plain(values.item(row)) for name, values in fits.items()}
             extras = {"x_is": kind, "left_out": "; ".join(curves[i].left_out)}
             fitted[i] = TableFit(curves[i].labels, fit | extras)
     return [fitted[i] for i in range(len(curves))]
+
+
+def _verdicts(fits: Fits, theory: float, axis: SizeAxis) -> Fits:
+    claimed = dict.fromkeys(("theory", "predicted"), np.full(len(fits["model"]), float(theory)))
+    return claimed | as_columns(judge_each(fits | claimed, axis))
 
 
 def _likely_marks(columns: Columns, which: int) -> set[str]:

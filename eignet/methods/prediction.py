@@ -1,0 +1,105 @@
+"""The error of a spectral construction, foreseen as the bias of σ_N f plus a noise term."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eignet.arrays import Array
+from eignet.measuring.norms import norm, sizes_of
+from eignet.operators import Multiplication, Operator
+from eignet.spectral.series import Series
+from eignet.spectral.zonal import ZonalSeries
+from eignet.targets.base import Target
+
+_CHEAP_BANDWIDTH = 64
+"""Up to this bandwidth, a bias in L^p is measured even where no network is to be built."""
+
+
+def is_plain_l2(p: float, operator: Operator) -> bool:
+    """Whether this is the norm that an expected curve describes."""
+    return p == 2 and operator.order == 0 and not isinstance(operator, Multiplication)
+
+
+def _filtered_out(series: Series, bandwidth: float) -> float:
+    """The energy that σ_N takes from the frequencies under N."""
+    kept = series.filtered(bandwidth).coefficients
+    lost = series.coefficients[: len(kept)] - kept
+    return float(lost @ lost)
+
+
+def squared_bias(target: Target, bandwidth: float) -> float:
+    """‖f − σ_N f‖₂², for a bandwidth N within the series."""
+    return _filtered_out(target.series, bandwidth) + target.energy_from(bandwidth)
+
+
+def continued_sum(at_half: float, at_end: float, stretch: float, power: float) -> float:
+    """A sum over the frequencies up to `stretch`·N, given its values up to N/2 and up to N.
+
+    Each further octave adds 2^power times what the last one added, as in any power law.
+    """
+    octaves = np.log2(stretch) if abs(power) < 1e-9 else (stretch**power - 1) / (1 - 2**-power)
+    return float(at_end + (at_end - at_half) * octaves)
+
+
+def biases(
+    target: Target, bandwidths: Array, p: float, operator: Operator, *, end: float, needed: float
+) -> Array:
+    """‖U(f − σ_N f)‖_p for each N; 0 where it is only rounding error.
+
+    Past the bandwidth `end` it goes on as the power law of a target that is equally rough
+    everywhere. Past the bandwidth `needed`, its ratio to the L² norm is taken to stay as it was.
+    """
+    order, frequencies = operator.order, target.series.frequencies
+    operated = target.series.times((1 + frequencies**2) ** (order / 2))
+    energies_from = np.append(np.cumsum(operated.coefficients[::-1] ** 2)[::-1], 0)
+
+    def in_l2(bandwidth: float) -> float:
+        if bandwidth > end:
+            return in_l2(end) * float((bandwidth / end) ** (order - target.smoothness()))
+        if squared_bias(target, bandwidth) <= target.noise**2:
+            return 0.0
+        above = energies_from[np.searchsorted(frequencies, bandwidth)] + target.tail_energy(order)
+        return float(np.sqrt(_filtered_out(operated, bandwidth) + above))
+
+    values = _for_each(in_l2, bandwidths)
+    if p == 2 and not isinstance(operator, Multiplication):
+        return values
+    most = min(max(needed, _CHEAP_BANDWIDTH), end)
+    ratios = _for_each(
+        lambda bandwidth: _ratio_to_l2(target, bandwidth, p, operator),
+        np.where(values > 0, np.minimum(bandwidths, most), np.nan),
+    )
+    return np.where(values > 0, values * ratios, values)
+
+
+def _for_each(function: Callable[[float], float], bandwidths: Array) -> Array:
+    """The function at each bandwidth but NaN, called once for each distinct one."""
+    distinct, places = np.unique(bandwidths, return_inverse=True)
+    return np.array([np.nan if np.isnan(n) else function(float(n)) for n in distinct])[places]
+
+
+def _ratio_to_l2(target: Target, bandwidth: float, p: float, operator: Operator) -> float:
+    """‖U(f − σ_N f)‖_p over the L² norm of the same without any multiplication."""
+    space, polynomial = target.space, target.series.filtered(bandwidth)
+
+    def bias(of: Operator) -> Callable[[Array], Array]:
+        exact, near = of(target), of(polynomial)
+        return lambda x: exact(x) - near(x)
+
+    multiplied = isinstance(operator, Multiplication)
+    unmultiplied = operator.after if isinstance(operator, Multiplication) else operator
+    if p == np.inf and isinstance(polynomial, ZonalSeries) and not multiplied:
+        meridians = space.landmarks(int(max(16 * bandwidth, 1024)))
+        value = float(sizes_of(bias(operator)(meridians)).max())
+    else:
+        value = norm(space, bias(operator), p, bandwidth=bandwidth).value
+    return value / max(norm(space, bias(unmultiplied)).value, 1e-300)
+
+
+def blends(bias: Array, noise: Array, doubt: float) -> list[Array]:
+    """Bias and noise together, with the least and the greatest factor that the noise may have.
+
+    Where the two are of a size, the slopes are nearly those of each term alone. A term that is
+    negligible even then has no say.
+    """
+    return [np.hypot(bias, noise / doubt), np.hypot(bias, noise * doubt)]

@@ -1,0 +1,57 @@
+"""All that a verdict rests on."""
+
+import math
+from typing import NamedTuple
+
+
+class Claim(NamedTuple):
+    """One curve's fit, and what is claimed and known of it. NaN means unknown.
+
+    Fields without a description are the variables of the same name in an `exponents` group.
+    """
+
+    exponent: float
+    low: float
+    high: float
+    model: str
+    floor: float
+    seeds: int
+    misfit_share: float
+    window_from: float
+    window_to: float
+    window_reason: str
+    theory: float
+    predicted: float
+    theorem: str = ""
+    limit: float = math.nan
+    limit_cause: str = ""
+    no_guarantee: str = ""
+    from_estimate: float = 0
+    caveat: str = ""
+    logarithm_worth: float = 0
+    """By how much the theorem's power of log M lowers its slope on this window."""
+    stalls: bool = False
+    """Whether one of our methods has a floor that its prediction lacks."""
+    awaits_prediction: bool = False
+    """Whether `predicted` is only the theorem's line, until a run computes the curves."""
+    reaches_from: float = math.nan
+    """The size from which the prediction keeps up with the theory."""
+    falls_by: float = math.nan
+    """A size past the window by which the error is predicted to be falling."""
+    largest_size: float = math.inf
+    """The largest size that is worth asking for."""
+
+    @property
+    def bar(self) -> float:
+        """The slope that the curve must reach."""
+        return min(self.theory, self.predicted)
+
+    @property
+    def limit_on_window(self) -> float:
+        """The limit, less what the theorem's logarithm is worth, where no curve predicts it."""
+        return self.limit - self.logarithm_worth if self.no_guarantee else self.limit
+
+    @property
+    def source(self) -> str:
+        """What the theory line is called."""
+        return "theorem" if self.theorem else "claim"

@@ -1,0 +1,83 @@
+"""Fitting the errors of our own methods, of whose curves something is known beforehand."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eignet.arrays import Array
+from sweeps.fitting.expected import ExpectedCurves
+from sweeps.fitting.fit import Fits, Window, fit_curves
+from sweeps.fitting.layout import Layout
+from sweeps.fitting.predicted import PredictedCurves
+from sweeps.fitting.verdict import MARGIN
+from sweeps.fitting.window import FEWEST_SIZES
+
+
+def fit_networks(
+    layout: Layout,
+    theory: Fits,
+    expected: ExpectedCurves | None,
+    predicted: PredictedCurves | None,
+    *,
+    kappa: float,
+    window: Window | None,
+) -> Fits:
+    """Fit every curve, and say whether it `stalls` at a floor that its prediction lacks.
+
+    A curve with a theory line or a limit should have no floor, so it gets one only if it stalls.
+    Any other flat stretch is a wiggle, and stays in the window.
+    """
+    measured = np.isfinite(layout.errors).any(axis=2)
+    settled, unsettled = _settled(layout, measured, expected)
+    has_theory = np.isfinite(theory["theory"])
+    fit = partial(
+        fit_curves,
+        layout.labels,
+        layout.sizes,
+        layout.errors,
+        kappa=kappa,
+        window=window,
+        settled=settled,
+        # A steep drop, as when the bandwidth passes a target's frequency, ends in a power law.
+        algebraic=has_theory & ((theory["no_guarantee"] == "") | np.isfinite(theory["limit"])),
+    )
+    fits = fit()
+    converges = has_theory if expected is None else has_theory | (expected.limit > 0)
+    floored = converges & (fits["model"] == "power+floor")
+    fits["stalls"] = floored & _stalls(layout, fits["floor"], predicted)
+    if (wiggles := floored & ~fits["stalls"]).any():
+        for name, values in fit(floorless=True).items():
+            fits[name][wiggles] = values[wiggles]
+    if window is None:
+        plain = unsettled & (fits["model"] == "power")
+        fits["window_reason"][plain] = "all sizes: too few lie past the expected onset"
+    return fits
+
+
+def _settled(
+    layout: Layout, measured: NDArray[np.bool_], expected: ExpectedCurves | None
+) -> tuple[Array, NDArray[np.bool_]]:
+    """The size by which each curve's head has ended, and which curves must keep every size.
+
+    Before its onset the exact curve is a staircase, and one step says less than the whole range.
+    """
+    if expected is None:
+        return np.full(len(measured), np.nan), np.zeros(len(measured), bool)
+    past_onset = measured & (layout.labels >= expected.onset[:, None])
+    unsettled = expected.known & (past_onset.sum(axis=1) <= FEWEST_SIZES)
+    return np.where(unsettled, 0, np.where(layout.is_plain_l2(), expected.onset, np.nan)), unsettled
+
+
+def _stalls(layout: Layout, floor: Array, predicted: PredictedCurves | None) -> NDArray[np.bool_]:
+    """Whether the errors near the floor fall clearly more slowly than is predicted for them."""
+    if predicted is None or np.isnan(floor).all():
+        return np.zeros(len(floor), bool)
+    measured = np.isfinite(layout.errors).any(axis=2)
+    last = np.cumsum(measured[:, ::-1], axis=1)[:, ::-1] <= FEWEST_SIZES
+    near = measured & (last | (layout.mean("error") < 2 * floor[:, None]))
+    errors = np.where(near[..., None], layout.errors, np.nan)
+    tail = fit_curves(layout.labels, layout.sizes, errors, window=(0, np.inf))
+    # The floor was found in this same noise, so the interval counts double.
+    high = 2 * tail["high"] - tail["exponent"]
+    return np.asarray(high < predicted.slope(layout.sizes, near) - MARGIN)
