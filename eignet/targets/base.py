@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Protocol
 
@@ -12,6 +12,7 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.spaces.base import Space
 from eignet.spectral.series import Series
+from eignet.targets.tail import Tail
 
 Parity = Literal["even", "odd", "both"]
 """Which degrees on a sphere a target has, or a kernel sees."""
@@ -69,6 +70,18 @@ class Target(ABC):
         """The squared norm of what the `series` leaves out."""
         return 0.0
 
+    def tail_energy(self, order: float = 0) -> float:
+        """The squared L² norm of the part past the `series`, under an operator of this order.
+
+        Where its spectrum is not known, all of it is put at the last frequency of the `series`.
+        """
+        return float(self.tail * self.series.frequencies[-1] ** (2 * order)) if self.tail else 0.0
+
+    @property
+    def omitted_tail(self) -> Tail | None:
+        """The part of the target that its values lack, and that measured errors must add."""
+        return None
+
     @property
     def noise(self) -> float:
         """Parts of the `series` with a smaller norm than this are rounding error."""
@@ -77,26 +90,19 @@ class Target(ABC):
     def check_order(self, order: float, *, bessel: bool) -> None:  # noqa: B027
         """Raise `InadmissibleError` for an operator that exists, but that cannot be computed."""
 
-    def resolves(self, bandwidth: float, order: float) -> bool:
-        """Whether an error of this order, at this bandwidth, is unaffected by the series' end."""
-        if not self.homogeneous:
-            return True
-        # This is the share of the squared error that the frequencies past the end would hold.
-        exponent = 2 * (self.smoothness() - max(order, 0))
-        return bool(min(bandwidth / self.series.frequencies[-1], 1) ** exponent <= 0.25)
-
     def remarks(self, p: float) -> tuple[str, str]:
         """Why its `smoothness` may be too high, and where that figure comes from."""
         return "", ""
 
     @cached_property
     def _energies_from(self) -> Array:
+        """Summed from the end, so that nothing cancels."""
         return np.asarray(
             np.append(np.cumsum(self.series.coefficients[::-1] ** 2)[::-1], 0) + self.tail
         )
 
     def energy_from(self, frequency: float) -> float:
-        """The squared norm of the part with this frequency or more, summed without cancelling."""
+        """The squared norm of the part with this frequency or more, the tail included."""
         return float(self._energies_from[np.searchsorted(self.series.frequencies, frequency)])
 
 
@@ -108,7 +114,11 @@ class Profile(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class BuiltIn(Target):
-    """A target of L² norm 1 and smoothness `gamma` + `gain`/p, computed on first use."""
+    """A target of smoothness `gamma` + `gain`/p, computed on first use.
+
+    `make` gives its series and its values, and `tail_law` continues that series. All three are
+    scaled so that the series has L² norm 1. The values lack the tail, unless `closed_form`.
+    """
 
     space: Space
     make: Callable[[], tuple[Series, Profile]] = field(repr=False)
@@ -118,6 +128,8 @@ class BuiltIn(Target):
     gain: float = 0.0
     homogeneous: bool = False
     probed_evenly: bool = True
+    tail_law: Tail | None = None
+    closed_form: bool = False
 
     def __post_init__(self) -> None:
         if not self.gamma > 0:
@@ -138,6 +150,27 @@ class BuiltIn(Target):
     @property
     def max_bandwidth(self) -> float:
         return self.limit
+
+    @cached_property
+    def _scaled_tail(self) -> Tail | None:
+        law = self.tail_law
+        return replace(law, density=law.density * self._scale**2) if law else None
+
+    @property
+    def tail(self) -> float:
+        return self.tail_energy()
+
+    def tail_energy(self, order: float = 0) -> float:
+        return self._scaled_tail.energy(order) if self._scaled_tail else 0.0
+
+    @property
+    def omitted_tail(self) -> Tail | None:
+        return None if self.closed_form else self._scaled_tail
+
+    def energy_from(self, frequency: float) -> float:
+        if self._scaled_tail and frequency > self.series.frequencies[-1]:
+            return self._scaled_tail.energy(frequency=frequency)
+        return super().energy_from(frequency)
 
     def __call__(self, x: Array) -> Array:
         return self.derivative(0)(np.asarray(x, dtype=np.float64))

@@ -1,6 +1,7 @@
 """Targets that are equally rough everywhere, with smoothness γ in every L^p."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from eignet.spectral.fourier import ThinnedFourierBasis
 from eignet.spectral.series import Series
 from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
 from eignet.targets.spectra import ZONAL, Extent, extent, from_basis, from_profile
+from eignet.targets.tail import Tail, lattice_tail
 
 Pattern = Callable[[int], Array]
 """So many numbers of mean square 1, always the same, to multiply the coefficients' sizes by."""
@@ -63,7 +65,9 @@ def _zonal(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Tar
         cosines[m] = pattern(len(m)) * (m / m[0]) ** (-gamma - 0.5)
         return from_profile(space, cosines)
 
-    return BuiltIn(space, make, gamma, ZONAL.limit, parity, homogeneous=True)
+    lowest = 2 if parity == "even" else 1
+    tail = _of_parity(Tail(lowest ** (2 * gamma + 1) / 2, gamma, ZONAL.cutoff, step=1), parity)
+    return BuiltIn(space, make, gamma, ZONAL.limit, parity, homogeneous=True, tail_law=tail)
 
 
 def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> Target:
@@ -83,4 +87,21 @@ def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> 
             sizes *= has_parity(np.floor(frequencies), parity)  # On S², ⌊λ_j⌋ = j.
         return from_basis(space, basis, np.append(0, sizes * pattern(len(sizes))))
 
-    return BuiltIn(space, make, gamma, limit, parity, homogeneous=not (thinned or space.finite))
+    if space.finite:
+        return BuiltIn(space, make, gamma, limit)
+    if thinned:  # An octave holds the mean of λ^(−2γ) over it, for log λ uniform.
+        tail = Tail(1 / np.log(2), gamma, cutoff, dim=space.dim)
+    elif isinstance(space, Sphere):  # Degree j has 2j + 1 harmonics, of frequency near j + 1/2.
+        tail = Tail(2 * 2 ** (gamma + 1), gamma, cutoff + 0.5, step=1, dim=2)
+    else:
+        tail = lattice_tail(space.dim, gamma, cutoff)
+    tail = _of_parity(tail, parity)
+    return BuiltIn(space, make, gamma, limit, parity, homogeneous=not thinned, tail_law=tail)
+
+
+def _of_parity(tail: Tail, parity: Parity) -> Tail:
+    """The even or the odd degrees of a tail that starts at an even degree."""
+    if parity == "both":
+        return tail
+    start = tail.start + 1 if parity == "odd" else tail.start
+    return replace(tail, density=tail.density / 2, start=start, step=2)
