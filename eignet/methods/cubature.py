@@ -1,6 +1,5 @@
 """What the constructions of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
 
-import bisect
 import contextlib
 from abc import abstractmethod
 from dataclasses import replace
@@ -43,8 +42,12 @@ class Cubature(SpectralMethod):
         """The size of the network with k = `steps`."""
 
     def steps(self, size: int) -> int:
-        most = min(size, 1 << 62)  # The length of a range must fit a machine word.
-        return bisect.bisect_right(range(1, most + 1), size, key=self.neurons)
+        """The largest k that fits, found bit by bit, since `bisect` stops at 2^63."""
+        steps = 0
+        for bit in reversed(range(int(size).bit_length())):
+            if self.neurons(steps + (1 << bit)) <= size:
+                steps += 1 << bit
+        return steps
 
     def check_size(self, size: int) -> None:
         super().check_size(size)

@@ -1,4 +1,4 @@
-"""Verdicts, and the `exponents` group, on synthetic results with known exponents."""
+"""The `exponents` group, on synthetic results with known exponents."""
 
 import numpy as np
 import pytest
@@ -6,101 +6,24 @@ import xarray as xr
 
 from storage import Status
 from sweeps.fitting import fit_exponent, reduce_results
-
-M = 2 ** np.arange(8, 18)
-FAR = 2.0 ** np.arange(65)
-
-
-def results(curve, count=1, seeds=8, sigma=0.1):
-    noise = np.random.default_rng(0).standard_normal((count, len(M), seeds))
-    dims = ("case", "M", "seed")
-    return xr.Dataset(
-        {
-            "error": (dims, curve[..., None] * np.exp(sigma * noise)),
-            "status": (dims, np.full(noise.shape, Status.DONE, "uint8")),
-            "reason": (dims, np.full(noise.shape, "", object)),
-        },
-        coords={"case": np.arange(count), "M": M, "seed": np.arange(seeds)},
-        attrs={"size": "M"},
-    )
-
-
-def claim(exponent, **others):
-    return xr.Dataset({"theory": exponent, **others})
-
-
-def expectation(errors, limit):
-    return xr.Dataset(
-        {"expected_error": ("expected_size", errors), "expected_limit": limit},
-        coords={"expected_size": FAR},
-    )
-
-
-def only(exponents):
-    return {name: values.item() for name, values in exponents.data_vars.items()}
-
-
-@pytest.mark.parametrize(
-    ("truth", "verdict", "least"),
-    [(0.4, "slower", 0.95), (0.5, "consistent", 0.99), (0.6, "faster", 0.95)],
-)
-def test_verdicts_tell_a_tenth_apart(truth, verdict, least):
-    exponents = reduce_results(results(M**-truth, count=1000), claim(0.5))
-    assert (exponents.verdict == verdict).mean() >= least
-
-
-def test_a_true_theorem_is_not_called_slower_under_a_head_or_a_floor():
-    for curve in (np.maximum(M, 2**12) ** -0.5, np.hypot(M**-0.5, 2**-7.5), M**-0.5 + 2**-7.5):
-        exponents = reduce_results(results(curve, count=500), claim(0.5))
-        assert (exponents.verdict == "slower").mean() <= 0.05
-
-
-def test_a_shortfall_before_the_expected_limit_is_inconclusive():
-    def exact(m):
-        return m**-0.1 * np.maximum(m / 2**28, 1) ** -0.1
-
-    fit = only(reduce_results(results(exact(M)), claim(0.2), expectation(exact(FAR), 0.2)))
-    assert (fit["verdict"], fit["advice"]) == ("inconclusive", "larger M")
-    assert fit["expected_exponent"] == pytest.approx(0.1)
-    # Slopes span ten doublings, so the first that is near the limit starts shortly before 2^28.
-    assert 2**25 <= fit["onset"] <= 2**28
-    assert "0.100" in fit["reason"]
-
-
-def test_a_wide_interval_does_not_hide_a_known_shortfall():
-    data = results(M**-0.45, seeds=3, sigma=0)
-    data["error"] *= data.M ** (0.02 * (data.seed - 1))  # Slopes of 0.45 ± 0.05.
-    assert only(reduce_results(data, claim(0.5)))["verdict"] == "consistent"
-    known = only(reduce_results(data, claim(0.5), expectation(FAR**-0.44, 0.5)))
-    assert known["verdict"] == "inconclusive"
-
-
-def test_a_shortfall_past_the_expected_limit_is_slower():
-    fit = only(reduce_results(results(M**-0.1), claim(0.2), expectation(FAR**-0.2, 0.2)))
-    assert (fit["verdict"], fit["onset"]) == ("slower", 1)
-
-
-def test_the_expected_curve_excuses_every_norm_but_describes_only_l2():
-    data = results(M**-0.1).expand_dims(p=[2, np.inf], a=[0.0])
-    exponents = reduce_results(data, claim(0.2), expectation(FAR**-0.1, 0.2)).squeeze()
-    assert exponents.verdict.values.tolist() == ["inconclusive"] * 2
-    assert exponents.expected_exponent.values == pytest.approx([0.1, np.nan], nan_ok=True)
+from tests.fitting.synthetic import FAR, M, claim, expectation, networks, only, results
 
 
 def test_a_flat_stretch_of_an_expected_curve_is_no_floor():
     def exact(m):
         return (m / np.clip(m / 2**15, 1, 4)) ** -0.5
 
-    data = results(exact(M))
-    assert "floor" in only(reduce_results(data))["window_reason"].removeprefix("all sizes")
-    assert only(reduce_results(data, None, expectation(exact(FAR), 0.5)))["window_to"] == M[-1]
+    data = networks(exact(M))
+    assert only(reduce_results(data))["model"] == "power+floor"
+    known = only(reduce_results(data, None, expectation(exact(FAR), 0.5)))
+    assert (known["model"], known["window_to"]) == ("power", M[-1])
 
 
 def test_no_head_is_trimmed_past_the_onset():
     def exact(m):
         return (m / np.clip(m / 2**8, 1, 8) ** 0.2) ** -0.5
 
-    data = results(exact(M), sigma=0.01)
+    data = networks(exact(M), sigma=0.01)
     assert only(reduce_results(data))["window_from"] >= 2**11
     assert only(reduce_results(data, None, expectation(exact(FAR), 0.5)))["window_from"] == M[0]
 
@@ -109,41 +32,9 @@ def test_one_step_of_a_staircase_is_not_singled_out():
     def exact(m):
         return np.clip(m, 2**13, 2**18) ** -0.4 * np.maximum(m, 2**25) ** -0.2
 
-    fit = only(reduce_results(results(exact(M)), None, expectation(exact(FAR), 0.2)))
+    fit = only(reduce_results(networks(exact(M)), None, expectation(exact(FAR), 0.2)))
     assert (fit["window_from"], fit["window_to"]) == (M[0], M[-1])
     assert "onset" in fit["window_reason"]
-
-
-def test_a_shortfall_waits_for_the_expected_curve():
-    data = results(M**-0.1).assign(expected_error=("M", M**-0.1))
-    fit = only(reduce_results(data, claim(0.2)))
-    assert (fit["verdict"], fit["advice"]) == ("inconclusive", "finishing the run")
-
-
-def test_a_caveat_excuses_a_shortfall_alone():
-    short = only(reduce_results(results(M**-0.3), claim(0.5, caveat="the poles overshoot")))
-    assert short["verdict"] == "inconclusive"
-    assert "the poles overshoot" in short["reason"]
-    never = only(reduce_results(results(M**-0.3), claim(0.5, caveat="poles", limit=0.3)))
-    assert (short["advice"], never["advice"]) == ("larger M", "another method")
-    fast = only(reduce_results(results(M**-0.7), claim(0.5, caveat="the poles overshoot")))
-    assert fast["verdict"] == "faster"
-
-
-def test_the_theorems_logarithm_has_its_own_column_and_excuses_what_it_explains():
-    data = results(M**-0.5 * np.log(M) ** 1.5, sigma=0.05)
-    fit = only(reduce_results(data, claim(0.5, theory_kappa=1.5)))
-    assert fit["high"] < 0.45
-    assert fit["low_with_log"] < 0.5 < fit["high_with_log"]
-    assert (fit["verdict"], fit["advice"]) == ("inconclusive", "larger M")
-
-
-def test_a_wide_interval_says_what_would_narrow_it():
-    scattered = only(reduce_results(results(M**-0.5, seeds=2, sigma=1), claim(0.5)))
-    assert (scattered["verdict"], scattered["advice"]) == ("inconclusive", "more seeds")
-    zigzag = M**-0.5 * 3.0 ** (np.arange(10) % 2)
-    crooked = only(reduce_results(results(zigzag, sigma=0.01), claim(0.5)))
-    assert (crooked["verdict"], crooked["advice"]) == ("inconclusive", "larger M")
 
 
 def test_without_a_theory_there_is_a_fit_and_a_reason():

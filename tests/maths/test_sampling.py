@@ -83,7 +83,8 @@ def test_measured_errors_agree_with_the_expected_curve_which_tends_to_its_limit(
 def test_stopping_the_scan_early_misses_no_better_bandwidth():
     for q, gamma in [(1, 0.5), (2, 3), (16, 1), (128, 2)]:
         method = on_rough(MonteCarlo, ReLU(1), Sphere(q), gamma)
-        bias, variance = np.array([method._bias_and_variance(i) for i in range(16 * 8)]).T
+        moments = [method._exact_moments(i) for i in range(16 * 8)]
+        bias, variance = np.array([(m.bias, m.variance) for m in moments]).T
         sizes = 4.0 ** np.arange(1, 11)
         best = np.sqrt((bias + variance / sizes[:, None]).min(axis=1))
         assert method.expected_curve(sizes) == pytest.approx(best, rel=0.005)

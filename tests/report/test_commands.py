@@ -69,6 +69,25 @@ def test_fit_prints_exponents_and_names_what_it_left_out(tmp_path):
     assert "h is a mesh width" in eignet(*words).stdout
 
 
+def test_fit_judges_a_claim(tmp_path):
+    path = tmp_path / "table.csv"
+    rates = {"P1": 2, "P2": 3, "broken": 1}
+    lines = [
+        f"{name},{2.0**-k},{2.0 ** (-k * s)}" for name, s in rates.items() for k in range(1, 6)
+    ]
+    path.write_text("\n".join(["model,h,e", *lines]))
+    words = ["fit", path, "--x", "h", "--y", "e", "--by", "model", "--theory"]
+    records = json.loads(eignet(*words, 2, "--format", "json").stdout)
+    assert [(r["model"], r["fit_model"], r["verdict"]) for r in records] == [
+        ("P1", "power", "consistent"),
+        ("P2", "power", "faster"),
+        ("broken", "power", "slower"),
+    ]
+    assert "unexplained" in eignet(*words, 2).stdout
+    refused = eignet(*words, -2)
+    assert (refused.returncode, "must be the positive s" in refused.stderr) == (2, True)
+
+
 def test_a_long_table_is_cut_short_and_says_so(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text(

@@ -70,14 +70,24 @@ def test_the_budget_ends_a_night_and_the_next_finishes_its_seeds(project):
     assert (done.any("M") == done.all("M")).all()
 
 
-def test_only_a_verdict_that_turns_slower_is_an_alarm():
-    verdicts = np.array(
-        [["slower", "consistent", "slower"], ["slower", "slower", "faster"]], object
-    )
-    history = Group({"run": np.arange(2), "q": np.array([1, 2, 4])})
+def test_only_a_new_unexplained_slower_is_an_alarm():
+    fine, fault, poles = ("consistent", ""), ("slower", "unexplained: …"), ("slower", "method: …")
+    nights = [(fault, fault), (fine, fault), (fault, fine), (fine, poles), (poles, fault)]
+    verdicts, causes = np.array(nights, object).T
+    history = Group({"run": np.arange(2), "q": np.arange(5)})
     history.variables["verdict"] = Variable(("run", "q"), verdicts)
-    history.variables["exponent"] = Variable(("run", "q"), np.full((2, 3), 0.1))
-    assert turned_slower("relu", history) == ["relu q=2 has turned slower than its theorem: 0.100"]
+    history.variables["cause"] = Variable(("run", "q"), causes)
+    history.variables["exponent"] = Variable(("run", "q"), np.full((2, 5), 0.1))
+    assert turned_slower("relu", history) == [
+        f"relu q={q} has turned slower, for no known cause: 0.100" for q in (1, 4)
+    ]
+
+
+def test_a_false_claim_fails_one_night(served):
+    served.configure(more="theory = 0.75\n[nightly]\nwidth = 1")
+    first, second = (served.command("nightly", "toy.toml") for _ in range(2))
+    assert (first.returncode, second.returncode) == (1, 0)
+    assert "toy alpha=0.5 has turned slower" in first.stderr
 
 
 @pytest.mark.parametrize(
