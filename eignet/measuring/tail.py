@@ -28,24 +28,28 @@ def with_tail(
     tail = target.omitted_tail
     if tail is None:
         return found
-    deviation = np.sqrt(tail.energy(operator.order))
+    factors = Measurement(1.0, 0.0)
     if isinstance(operator, Multiplication):
-        deviation *= _norm_of_factors(target.space, operator, p)
+        factors = _norm_of_factors(target.space, operator, p)
     components = tail.dim if _is_gradient(operator) else 1
-    deviation /= np.sqrt(components)
+    deviation = factors.value * np.sqrt(tail.energy(operator.order) / components)
     if deviation == 0:
         return found
 
+    rise, scatter = _rise_of_maximum(tail.smoothness - operator.order, tail.dim)
+    maximum = found.value + rise * deviation
     if p == np.inf:
-        rise, scatter = _rise_of_maximum(tail.smoothness - operator.order, tail.dim)
-        value = found.value + rise * deviation
+        value = maximum
         doubt = np.hypot(_MODEL_ERROR * rise, 2 * scatter) * deviation / value
-        measured = found.uncertainty * found.value / value
+        sampling = found.uncertainty * found.value / value
     else:
         # Variances add, and a Gaussian's L^p norm is a fixed multiple of its deviation.
         value = np.hypot(found.value, _gaussian_norm(p, components) * deviation)
+        if p > 2:  # Unlike a Gaussian the tail is bounded, which tells for very large p.
+            value = min(value, maximum)
         doubt = 0.0 if p == 2 else _MODEL_ERROR * (1 - found.value / value)
-        measured = found.uncertainty * (found.value / value) ** 2
+        measured_share = (found.value / value) ** 2
+        sampling = measured_share * found.uncertainty + (1 - measured_share) * factors.uncertainty
 
     reason = found.unresolved
     if not reason and doubt > (_ALLOWED_IN_SUP_NORM if p == np.inf else _ALLOWED):
@@ -54,7 +58,7 @@ def with_tail(
             "where only its L² norm is known exactly"
         )
     return found._replace(
-        value=float(value), uncertainty=float(np.hypot(measured, doubt)), unresolved=reason
+        value=float(value), uncertainty=float(np.hypot(sampling, doubt)), unresolved=reason
     )
 
 
@@ -65,13 +69,13 @@ def _is_gradient(operator: Operator) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _norm_of_factors(space: Space, operator: Multiplication, p: float) -> float:
+def _norm_of_factors(space: Space, operator: Multiplication, p: float) -> Measurement:
     """The L^p norm of the product of all the functions that the operator multiplies by."""
     factors = [operator.factor]
     while isinstance(operator.after, Multiplication):
         operator = operator.after
         factors.append(operator.factor)
-    return norm(space, lambda x: np.prod([factor(x) for factor in factors], axis=0), p).value
+    return norm(space, lambda x: np.prod([factor(x) for factor in factors], axis=0), p)
 
 
 def _gaussian_norm(p: float, components: int) -> float:

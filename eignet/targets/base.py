@@ -117,7 +117,7 @@ class BuiltIn(Target):
     """A target of smoothness `gamma` + `gain`/p, computed on first use.
 
     `make` gives its series and its values, and `tail_law` continues that series. All three are
-    scaled so that the series has L² norm 1. The values lack the tail, unless `closed_form`.
+    scaled so that the series has L² norm 1. The values lack the tail.
     """
 
     space: Space
@@ -129,7 +129,6 @@ class BuiltIn(Target):
     homogeneous: bool = False
     probed_evenly: bool = True
     tail_law: Tail | None = None
-    closed_form: bool = False
 
     def __post_init__(self) -> None:
         if not self.gamma > 0:
@@ -165,7 +164,7 @@ class BuiltIn(Target):
 
     @property
     def omitted_tail(self) -> Tail | None:
-        return None if self.closed_form else self._scaled_tail
+        return self._scaled_tail
 
     def energy_from(self, frequency: float) -> float:
         if self._scaled_tail and frequency > self.series.frequencies[-1]:
@@ -188,3 +187,18 @@ class BuiltIn(Target):
 
     def bessel(self, order: float) -> Function:
         return self.series.bessel(order)
+
+
+@dataclass(frozen=True, eq=False)
+class ClosedForm(BuiltIn):
+    """A built-in target whose values, under any operator, are those of its whole series."""
+
+    unscaled_bessel: Callable[[float], Function] = field(kw_only=True, repr=False)
+
+    @property
+    def omitted_tail(self) -> None:
+        return None
+
+    def bessel(self, order: float) -> Function:
+        function = self.unscaled_bessel(order)
+        return lambda x: self._scale * function(x)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import poch
@@ -14,8 +15,10 @@ from eignet.spaces.sphere import Sphere, polar_angle, tangent
 from eignet.spectral.gegenbauer import root_multiplicities
 from eignet.spectral.series import Series
 from eignet.spectral.zonal import ZonalSeries
-from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
+from eignet.targets.base import BuiltIn, ClosedForm, Parity, Profile, Target, has_parity
+from eignet.targets.periodic_matern import PeriodicMatern
 from eignet.targets.spectra import ZONAL, extent, from_basis, point_mass
+from eignet.targets.tail import lattice_tail
 
 
 def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
@@ -27,13 +30,14 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
     if isinstance(space, Sphere):
         if gamma % 2 == 0:
             raise InadmissibleError("|x − p|^γ is a polynomial for even γ: use another γ")
-        return BuiltIn(
+        return ClosedForm(
             space,
-            lambda: _on_sphere(space, gamma / 2, parity),
+            partial(_on_sphere, space, gamma / 2, parity),
             gamma,
             ZONAL.limit,
             parity,
-            space.dim,
+            gain=space.dim,
+            unscaled_bessel=partial(_bessel_on_sphere, space, gamma / 2, parity),
         )
     cutoff, limit = extent(space)
 
@@ -42,7 +46,19 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
         sizes = (1 + (frequencies / frequencies[1]) ** 2) ** (-(gamma + space.dim) / 2)
         return from_basis(space, space.basis, peak * sizes)
 
-    return BuiltIn(space, make, gamma, limit, gain=space.dim, probed_evenly=False)
+    if space.finite:
+        return BuiltIn(space, make, gamma, limit, gain=space.dim, probed_evenly=False)
+    whole = PeriodicMatern(space.dim, (gamma + space.dim) / 2)
+    return ClosedForm(
+        space,
+        lambda: (make()[0], whole),
+        gamma,
+        limit,
+        gain=space.dim,
+        probed_evenly=False,
+        tail_law=lattice_tail(space.dim, gamma + space.dim / 2, cutoff),
+        unscaled_bessel=whole.bessel,
+    )
 
 
 def _on_sphere(space: Sphere, s: float, parity: Parity) -> tuple[Series, Profile]:
@@ -54,6 +70,32 @@ def _on_sphere(space: Sphere, s: float, parity: Parity) -> tuple[Series, Profile
     scale = poch(q, s) / (2**s * poch(q / 2, s))
     north, south = {"both": (1, 0), "even": (0.5, 0.5), "odd": (0.5, -0.5)}[parity]
     return series, _ChordPowers(q, ((scale, s),), north, south)
+
+
+def _bessel_on_sphere(space: Sphere, s: float, parity: Parity, order: float) -> Function:
+    """(I − Δ)^(order/2) of `_on_sphere`: a multiple of u^(s − order/2), and a smoother remainder.
+
+    The series alone converges too slowly at the pole. The remainder's gains two orders.
+    """
+    series = _on_sphere(space, s, parity)[0]
+    rest = series.coefficients * (1 + series.frequencies**2) ** (order / 2)
+    q, lowered = space.dim, s - order / 2
+    if lowered >= 1.5:  # The series lacks under (N/65536)³ of an error at the bandwidth N.
+        powers = []
+    elif abs(lowered - round(lowered)) < 5e-4 and lowered > -0.5:
+        # A whole power is a polynomial. The singularity is u^n log u, a difference of two powers.
+        powers = [lowered - 1e-3, lowered + 1e-3]
+    else:
+        powers = [lowered]
+    singular = []
+    for power in powers:
+        # At high degrees, the Ĝ of the power s nears Γ(q + s)/Γ(−s) λ^(−q−2s).
+        factor = poch(q + power, s - power) * poch(-s, s - power) / len(powers)
+        its_series, profile = _on_sphere(space, power, parity)
+        rest -= factor * its_series.coefficients
+        singular.append((factor, profile.derivative(0)))
+    remainder = series.having(rest)
+    return lambda x: remainder(x) + sum(factor * function(x) for factor, function in singular)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scipy import special
 
 @dataclass(frozen=True)
 class Tail:
-    """Has the squared L² norm `density`·λ^(−2·`smoothness`−1) for each unit of frequency λ.
+    """Has the energy `density`·(λ/`unit`)^(−2·`smoothness`−1) dλ at the frequency λ.
 
     Its frequencies are `start`, `start` + `step`, …; or with `step` 0, they lie so close together
     that an integral stands for their sum. It varies in `dim` directions: 1 if it is zonal.
@@ -19,16 +19,19 @@ class Tail:
     start: float
     step: int = 0
     dim: int = 1
+    unit: float = 1
 
     def energy(self, order: float = 0, frequency: float = 0) -> float:
         """The squared L² norm of the part from `frequency` up, with λ multiplied by λ^`order`."""
         decay, first = 2 * (self.smoothness - order), max(self.start, frequency)
         if decay <= 0:
             return np.inf
-        if not self.step:
-            return float(self.density * first**-decay / decay)
+        scale, power = self.density * self.unit ** (2 * order + 1), (first / self.unit) ** -decay
+        if not self.step or power == 0:  # Where the power underflows, the sum might overflow.
+            return float(scale * power / decay)
         steps_to_first = self.start / self.step + np.ceil((first - self.start) / self.step)
-        return float(self.density * self.step**-decay * special.zeta(decay + 1, steps_to_first))
+        zeta = special.zeta(decay + 1, steps_to_first)
+        return float(scale * (self.step / self.unit) ** -decay * zeta)
 
 
 def lattice_tail(dim: int, smoothness: float, start: float) -> Tail:
