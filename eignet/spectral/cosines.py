@@ -25,12 +25,14 @@ def cosine_transform(values: Array) -> Array:
     return cosines
 
 
-def _trigonometric(coefficients: Array | Complex) -> Callable[[Array], Array]:
+def trigonometric(
+    coefficients: Array | Complex, oversampling: int = 256
+) -> Callable[[Array], Array]:
     """θ ↦ Re Σ_m coefficients[m] e^(imθ), by a quintic spline on an oversampled grid.
 
     The relative error at frequency m is (m/size)^6: rounding up to m = 8192, 1e-9 at 65536.
     """
-    size = min(256 << (len(coefficients) - 1).bit_length(), 1 << 21)
+    size = min(oversampling << (len(coefficients) - 1).bit_length(), 1 << 21)
     omega = np.arange(len(coefficients)) * (2 * np.pi / size)
     halves = coefficients / np.where(omega > 0, 2, 1)
     spline = (66 + 52 * np.cos(omega) + 2 * np.cos(2 * omega)) / 120
@@ -49,7 +51,7 @@ class CosineSeries:
 
     @cached_property
     def at_angles(self) -> Callable[[Array], Array]:
-        return _trigonometric(self.cosines)
+        return trigonometric(self.cosines)
 
     def __call__(self, x: Array) -> Array:
         return self.at_angles(polar_angle(x))
@@ -69,7 +71,7 @@ class CosineSeries:
         """Δ^k f for the order 2k, and its gradient for 2k + 1."""
         if order != 1:
             return self.laplacian().derivative(order - 2) if order else self
-        slope = _trigonometric(1j * np.arange(len(self.cosines)) * self.cosines)
+        slope = trigonometric(1j * np.arange(len(self.cosines)) * self.cosines)
 
         def gradient(x: Array) -> Array:
             sine = lengths(x[:, 1:])[:, None]

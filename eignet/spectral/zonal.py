@@ -66,15 +66,14 @@ class ZonalSeries(Series):
     def __call__(self, x: Array) -> Array:
         return self.at_angles(polar_angle(x))
 
+    def slope(self, theta: Array) -> Array:
+        """The derivative in x[0], at these polar angles."""
+        amplitudes = gegenbauer.differentiate(self.space.dim, self._amplitudes)
+        return gegenbauer.gegenbauer_sum(self.space.dim + 2, amplitudes, _depth(theta))
+
     def gradient(self) -> Function:
-        q = self.space.dim
-        amplitudes = gegenbauer.differentiate(q, self._amplitudes)
-
-        def at(x: Array) -> Array:
-            slope = gegenbauer.gegenbauer_sum(q + 2, amplitudes, _depth(polar_angle(x)))
-            return tangent(np.outer(slope, np.eye(q + 1)[0]), x)
-
-        return at
+        pole = np.eye(self.space.dim + 1)[0]
+        return lambda x: tangent(np.outer(self.slope(polar_angle(x)), pole), x)
 
     def measure(self, *, fine: bool) -> Measure:
         # Bands of width h damp degree j by (jh)²/24: at most 1e-4 on the fine grid.

@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from eignet.arrays import Array
+from eignet.arrays import Array, Indices
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus
 from eignet.spectral.fourier import ThinnedFourierBasis
+from eignet.spectral.gegenbauer import from_cosines
+from eignet.spectral.ridges import RidgeCosines, RidgeSeries
 from eignet.spectral.series import Series
 from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
-from eignet.targets.spectra import ZONAL, Extent, extent, from_basis, from_profile
+from eignet.targets.spectra import RIDGES, ZONAL, Extent, extent, from_basis, from_profile
 from eignet.targets.tail import Tail, lattice_tail
 
 Pattern = Callable[[int], Array]
@@ -36,9 +38,10 @@ def _gaussians(count: int) -> Array:
 def rough(space: Space, gamma: float, parity: Parity = "both") -> Target:
     """The default target, of L² norm 1.
 
-    On a sphere it is c Σ_k ε_k m_k^(−γ−1/2) cos(m_k θ), over the positive m_k < 65536 of the
+    On a sphere it is c Σ_k ε_k m_k^(−γ−1/2) cos(m_k θ), over the positive m_k of the
     given parity, with the Rudin–Shapiro signs ε_k, which keep the sup norm as small as the L²
-    norm. On T^Q, |f̂(k)| ∝ |k|^(−γ−Q/2) with fixed random phases.
+    norm. On T^Q, |f̂(k)| ∝ |k|^(−γ−Q/2) with fixed random phases. Its values are those of a
+    long partial sum, and measured errors add the rest.
     """
     if isinstance(space, Sphere):
         return _zonal(space, gamma, parity, _rudin_shapiro)
@@ -48,26 +51,57 @@ def rough(space: Space, gamma: float, parity: Parity = "both") -> Target:
 def random_field(space: Space, gamma: float, parity: Parity = "both") -> Target:
     """One fixed draw of a Gaussian field with the spectrum of `rough`.
 
-    It is isotropic on S², tori and data-defined spaces, and zonal on other spheres. In the sup
-    norm its smoothness is γ up to a factor √log N.
+    It is isotropic on S¹, S², tori and data-defined spaces. On higher spheres it is Σ_i g_i(x[i]),
+    with an independent zonal field g_i for each coordinate. In the sup norm its smoothness is γ up
+    to a factor √log N.
     """
     if not isinstance(space, Sphere):
         return _isotropic(space, gamma, "both", _gaussians)
-    if space.dim == 2:
+    if space.dim <= 2:
         return _isotropic(space, gamma, parity, _gaussians)
-    return _zonal(space, gamma, parity, _gaussians)
+    return _ridges(space, gamma, parity, _gaussians)
+
+
+def _cosine_sizes(gamma: float, parity: Parity, cutoff: float) -> tuple[Indices, Array]:
+    """The positive m of this parity under `cutoff`, and m^(−γ−1/2) relative to the first."""
+    m = 1 + np.flatnonzero(has_parity(np.arange(1.0, cutoff), parity))
+    return m, (m / m[0]) ** (-gamma - 0.5)
+
+
+def _cosine_tail(gamma: float, parity: Parity, cutoff: float, ridges: int, dim: int) -> Tail:
+    """That of so many series with the `_cosine_sizes`. A fast cosine has the mean square 1/2."""
+    first = 2 if parity == "even" else 1
+    return _of_parity(Tail(ridges / 2, gamma, cutoff, step=1, dim=dim, unit=first), parity)
 
 
 def _zonal(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Target:
+    cutoff, limit = ZONAL
+
     def make() -> tuple[Series, Profile]:
-        cosines = np.zeros(int(ZONAL.cutoff))
-        m = 1 + np.flatnonzero(has_parity(np.arange(1.0, ZONAL.cutoff), parity))
-        cosines[m] = pattern(len(m)) * (m / m[0]) ** (-gamma - 0.5)
+        cosines = np.zeros(int(cutoff))
+        m, sizes = _cosine_sizes(gamma, parity, cutoff)
+        cosines[m] = pattern(len(m)) * sizes
         return from_profile(space, cosines)
 
-    lowest = 2 if parity == "even" else 1
-    tail = _of_parity(Tail(lowest ** (2 * gamma + 1) / 2, gamma, ZONAL.cutoff, step=1), parity)
-    return BuiltIn(space, make, gamma, ZONAL.limit, parity, homogeneous=True, tail_law=tail)
+    tail = _cosine_tail(gamma, parity, cutoff, ridges=1, dim=1)
+    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail)
+
+
+def _ridges(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Target:
+    (cutoff, limit), q = RIDGES, space.dim
+
+    def make() -> tuple[Series, Profile]:
+        cosines = np.zeros((q + 1, int(cutoff)))
+        m, sizes = _cosine_sizes(gamma, parity, cutoff)
+        cosines[:, m] = pattern((q + 1) * len(m)).reshape(q + 1, -1) * sizes
+        ridges = np.array([from_cosines(q, row) for row in cosines])
+        # Each ridge loses its mean, which in high dimensions would be nearly all of the norm.
+        cosines[:, 0] -= ridges[:, 0]
+        ridges[:, 0] = 0
+        return RidgeSeries.from_ridges(space, ridges), RidgeCosines(q, cosines)
+
+    tail = _cosine_tail(gamma, parity, cutoff, ridges=q + 1, dim=q)
+    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail)
 
 
 def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> Target:
@@ -84,15 +118,16 @@ def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> 
         else:
             sizes = relative ** (-gamma - space.dim / 2)
         if parity != "both":
-            sizes *= has_parity(np.floor(frequencies), parity)  # On S², ⌊λ_j⌋ = j.
+            sizes *= has_parity(np.floor(frequencies), parity)  # On S¹ and S², ⌊λ_j⌋ = j.
         return from_basis(space, basis, np.append(0, sizes * pattern(len(sizes))))
 
     if space.finite:
         return BuiltIn(space, make, gamma, limit)
     if thinned:  # An octave holds the mean of λ^(−2γ) over it, for log λ uniform.
         tail = Tail(1 / np.log(2), gamma, cutoff, dim=space.dim)
-    elif isinstance(space, Sphere):  # Degree j has 2j + 1 harmonics, of frequency near j + 1/2.
-        tail = Tail(2 * 2 ** (gamma + 1), gamma, cutoff + 0.5, step=1, dim=2)
+    elif space == Sphere(2):  # Degree j has 2j + 1 harmonics, of frequency near j + 1/2.
+        first = np.sqrt(2)
+        tail = Tail(2 * first, gamma, cutoff + 0.5, step=1, dim=2, unit=first)
     else:
         tail = lattice_tail(space.dim, gamma, cutoff)
     tail = _of_parity(tail, parity)

@@ -23,6 +23,7 @@ class Extent(NamedTuple):
 
 
 ZONAL = Extent(65536, 8192)
+RIDGES = Extent(2048, 512)
 _TORI = {1: ZONAL, 2: Extent(1024, 256), 3: Extent(128, 32)}
 
 
@@ -32,6 +33,8 @@ def extent(space: Space) -> Extent:
         if space.dim not in _TORI:
             raise InadmissibleError("past T^3, the built-in targets are rough and random-field")
         return _TORI[space.dim]
+    if space == Sphere(1):
+        return ZONAL
     if not (isinstance(space, Sphere) or space.finite):
         raise InadmissibleError(f"there is no built-in target on {space}: give your own")
     return Extent(space.basis.band, space.basis.band / (2 if space.finite else 4))
