@@ -27,17 +27,17 @@ def complete_forecasts(
     client: Callable[[], Client],
     terms: Terms,
 ) -> dict[str, Group]:
-    """The groups `predicted` and, if there is any such curve, `expected`, for every result."""
+    """The groups `predicted_curves` and, if there is any such curve, `expected`."""
     experiment = study.experiment
     groups = _on_axes_of(study, results, stored)
     grid = {dim: as_arguments(experiment, dim, results.axes[dim].tolist()) for dim in study.curve}
     curves = list(survey.points(grid, omit=[]))
     measures = measures_of({dim: results.axes[dim].tolist() for dim in study.measure})
-    labels, sizes = results.axes[experiment.size], groups["predicted"].axes["predicted_size"]
+    labels, sizes = results.axes[experiment.size], groups["predicted_curves"].axes["predicted_size"]
 
     status = results.variables["status"].values
     done = (status.reshape(len(curves), len(labels), -1, len(measures)) == Status.DONE).any(axis=2)
-    covered = groups["predicted"].variables["predicted_yet"].values
+    covered = groups["predicted_curves"].variables["predicted_yet"].values
     covered = covered.reshape(len(curves), len(measures), -1)[..., np.searchsorted(sizes, labels)]
     if len(lacking := np.flatnonzero((done & ~covered.mT).any(axis=(1, 2)))):
         largest = {at: int(labels[done[at].any(axis=1)].max()) for at in lacking.tolist()}
@@ -80,7 +80,7 @@ def _on_axes_of(study: Study, results: Group, stored: dict[str, Group]) -> dict[
     predicted.add("predicted_yet", (*measured, "predicted_size"), np.bool_)
     predicted.add("largest_size", study.curve, np.float64)
 
-    groups = {"expected": expected, "predicted": predicted}
+    groups = {"expected": expected, "predicted_curves": predicted}
     for name, group in stored.items():
         groups[name].paste(group)
     return groups
@@ -89,11 +89,11 @@ def _on_axes_of(study: Study, results: Group, stored: dict[str, Group]) -> dict[
 def _enter(
     groups: dict[str, Group], at: tuple[np.intp, ...], found: Forecast, largest: int
 ) -> None:
-    expected, predicted = groups["expected"].variables, groups["predicted"].variables
+    expected, predicted = groups["expected"].variables, groups["predicted_curves"].variables
     if found.expected is not None:
         expected["expected_error"].values[at] = found.expected
         expected["expected_limit"].values[at] = found.limit
-    sizes = groups["predicted"].axes["predicted_size"]
+    sizes = groups["predicted_curves"].axes["predicted_size"]
     errors = predicted["predicted_error"].values[at].reshape(-1, MOST_SHAPES, len(sizes))
     for slots, shapes in zip(errors, found.predicted, strict=True):
         slots[: len(shapes)] = shapes

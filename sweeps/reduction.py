@@ -15,7 +15,7 @@ from storage.writer import Writer, writing
 from sweeps.fitting import VARIABLES, reduce_results
 from sweeps.spec.fit import FitChoice
 
-FORECASTS = ("expected", "predicted")
+FORECASTS = ("expected", "predicted_curves")
 """The groups under an experiment's exponents that only a run can compute."""
 
 

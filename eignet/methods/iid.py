@@ -13,6 +13,7 @@ from eignet.methods.base import SpectralMethod
 from eignet.methods.prediction import biases, blends, continued_sum, is_plain_l2, squared_bias
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.measures import Measure
+from eignet.spectral.ridges import RidgeSeries
 from eignet.spectral.series import Series
 from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import Target
@@ -20,8 +21,8 @@ from eignet.theory import NAN, Rate
 
 _STEPS_AN_OCTAVE = 16
 
-_NOISE_DOUBT = 8
-"""In norms other than plain L², the noise lies within this factor of its size there."""
+_NOISE_DOUBT, _NOISE_DOUBT_UNDER_AN_OPERATOR = 2, 8
+"""In norms other than plain L², the noise lies within this factor of the size foreseen."""
 
 
 class _Moments(NamedTuple):
@@ -150,7 +151,7 @@ class Sampling(SpectralMethod):
     def predicted_curves(
         self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
     ) -> Array:
-        """In L², the expected curve. Otherwise the bias, and the noise times √log N past p = 2."""
+        """In L², the expected curve. Otherwise the bias in that norm, and the noise."""
         needed = self._chosen(largest).bandwidth
         limit = min(self.max_bandwidth, max(self._reach, needed))
         bandwidths, errors, noise = self._followed(sizes, limit)
@@ -158,10 +159,19 @@ class Sampling(SpectralMethod):
             return errors[None]
         if self.kernel.depends_on_mode:
             noise = noise * bandwidths ** max(operator.order, 0)
-        if p > 2:
-            noise = noise * (1 + np.log(np.maximum(bandwidths, 1))) ** (0.5 - 1 / p)
+        noise = noise * self._noise_peak(bandwidths) ** max(1 - 2 / p, 0)
         bias = biases(self.source, bandwidths, p, operator, end=limit, needed=needed)
-        return np.array(blends(bias, noise, _NOISE_DOUBT))
+        doubt = _NOISE_DOUBT if is_plain_l2(2, operator) else _NOISE_DOUBT_UNDER_AN_OPERATOR
+        return np.array(blends(bias, noise, doubt))
+
+    def _noise_peak(self, bandwidths: Array) -> Array:
+        """The noise's sup norm over its L² norm: that of so many independent Gaussians.
+
+        A mean of neurons of one continuous kernel has its energy in the lowest degrees, whatever
+        the bandwidth N. Neurons that depend on the mode spread it over some N^q modes.
+        """
+        modes = bandwidths**self.q if self.kernel.depends_on_mode else 0 * bandwidths
+        return np.asarray(np.sqrt(2 * np.log(2 * (self.q + 1) + modes)))
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
@@ -227,7 +237,7 @@ class MonteCarlo(Sampling):
 
     @property
     def _reach_past_one_dimension(self) -> float:
-        if self.zonal and isinstance(self.source.series, ZonalSeries):
+        if self.zonal and isinstance(self.source.series, ZonalSeries | RidgeSeries):
             return 1024
         return 32 if self.q == 2 else 6
 

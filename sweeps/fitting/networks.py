@@ -42,13 +42,11 @@ def fit_networks(
         # A steep drop, as when the bandwidth passes a target's frequency, ends in a power law.
         algebraic=has_theory & ((theory["no_guarantee"] == "") | np.isfinite(theory["limit"])),
     )
-    fits = fit()
     converges = has_theory if expected is None else has_theory | (expected.limit > 0)
-    floored = converges & (fits["model"] == "power+floor")
-    fits["stalls"] = floored & _stalls(layout, fits["floor"], predicted)
-    if (wiggles := floored & ~fits["stalls"]).any():
-        for name, values in fit(floorless=True).items():
-            fits[name][wiggles] = values[wiggles]
+    fits, floored = fit(floorless=converges), fit()
+    stalls = has_theory & _stalls(layout, floored["floor"], predicted)
+    fits = {name: np.where(stalls, floored[name], values) for name, values in fits.items()}
+    fits["stalls"] = stalls
     if window is None:
         plain = unsettled & (fits["model"] == "power")
         fits["window_reason"][plain] = "all sizes: too few lie past the expected onset"
@@ -80,4 +78,4 @@ def _stalls(layout: Layout, floor: Array, predicted: PredictedCurves | None) -> 
     tail = fit_curves(layout.labels, layout.sizes, errors, window=(0, np.inf))
     # The floor was found in this same noise, so the interval counts double.
     high = 2 * tail["high"] - tail["exponent"]
-    return np.asarray(high < predicted.slope(layout.sizes, near) - MARGIN)
+    return np.asarray(np.isfinite(floor) & (high < predicted.slope(layout.sizes, near) - MARGIN))

@@ -26,7 +26,7 @@ def reduce_results(
     results: xr.Dataset,
     theory: xr.Dataset | None = None,
     expected: xr.Dataset | None = None,
-    predicted: xr.Dataset | None = None,
+    predicted_curves: xr.Dataset | None = None,
     *,
     kappa: float = 0,
     window: Window | None = None,
@@ -37,7 +37,7 @@ def reduce_results(
     """
     layout = Layout(results)
     exact = None if expected is None else layout.expected(expected)
-    shapes = None if predicted is None else layout.predicted(predicted)
+    shapes = None if predicted_curves is None else layout.predicted(predicted_curves)
     columns = _theory(layout, theory)
     if layout.is_network:
         columns |= fit_networks(layout, columns, exact, shapes, kappa=kappa, window=window)
@@ -50,7 +50,7 @@ def reduce_results(
     columns["logarithm_worth"] = np.nan_to_num(worth)
     columns |= _expectation(layout, exact, columns, kappa)
     columns |= _prediction(layout, shapes, columns, kappa)
-    columns["awaits_prediction"] = layout.awaits(predicted) & np.isfinite(columns["theory"])
+    columns["awaits_prediction"] = layout.awaits(predicted_curves) & np.isfinite(columns["theory"])
     columns["window_reason"][columns["awaits_prediction"]] += f"; {PROVISIONAL}"
     columns |= _verdicts(layout, columns, exact)
     columns["left_out"] = _left_out(layout)

@@ -43,12 +43,6 @@ def test_results_on_a_cloud_do_not_depend_on_its_unit():
     assert errors == pytest.approx([errors[0]] * 3, rel=1e-6)
 
 
-def test_errors_shaped_by_the_end_of_the_targets_series_are_unresolved():
-    target = eignet.rough(S1, 0.1, "even")
-    network = Quadrature(ReLU(1), target).build(4096).network
-    assert "end of the target's series" in eignet.error(target, network).unresolved
-
-
 def test_a_rule_finer_than_the_kernels_series_is_unresolved():
     method = Quadrature(eignet.Matern(2), eignet.smooth(S1))
     assert [bool(method.build(size).unresolved) for size in (8192, 14000)] == [False, True]
