@@ -10,6 +10,12 @@ from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel
 
 
+def _real(values: ArrayLike, name: str) -> Array:
+    if np.iscomplexobj(values):
+        raise ValueError(f"a network's {name} must be real, not complex")
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
 class Network:
     """x ↦ Σ_j weights[j] G(x, centers[j]), with centers (M, coordinates) and weights (M,).
 
@@ -18,8 +24,8 @@ class Network:
 
     def __init__(self, kernel: Kernel, centers: ArrayLike, weights: ArrayLike) -> None:
         self.kernel = kernel
-        self.centers: Array = np.ascontiguousarray(centers, dtype=np.float64)
-        self.weights: Array = np.ascontiguousarray(weights, dtype=np.float64)
+        self.centers = _real(centers, "centers")
+        self.weights = _real(weights, "weights")
         if self.centers.ndim != 2 or self.weights.shape != self.centers.shape[:1]:
             raise ValueError(
                 "a network needs centers of shape (M, coordinates) and weights of shape (M,), "
@@ -41,7 +47,7 @@ class Network:
 
     def __call__(self, x: ArrayLike) -> Array:
         """Values (n,) at the points x (n, coordinates)."""
-        points = np.ascontiguousarray(x, dtype=np.float64)
+        points = _real(x, "points")
         width = self.kernel.input_width(self.centers)
         if points.ndim != 2 or points.shape[1] != width:
             raise ValueError(f"this network takes points of shape (n, {width}), not {points.shape}")

@@ -70,4 +70,10 @@ class Multiplication:
 
     def __call__(self, operand: Operand) -> Function:
         function = self.after(operand)
-        return lambda x: np.asarray((function(x).T * self.factor(x)).T)
+        # The factor gets a copy, as it may well write to its argument.
+        return lambda x: np.asarray((function(x).T * self.factor(x.copy())).T)
+
+
+def without_factors(operator: Operator) -> Operator:
+    """The operator that acts first, under any multiplications."""
+    return without_factors(operator.after) if isinstance(operator, Multiplication) else operator

@@ -1,19 +1,27 @@
 """L^p norms of functions, from their values at points."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.spaces.base import Rule, Space
+from eignet.errors import InadmissibleError
+from eignet.measuring.focus import Focus
+from eignet.measuring.sampling import (
+    FIRST_ROUND,
+    ROUNDS,
+    Sizes,
+    Tabulated,
+    measuring_stream,
+    probes,
+)
+from eignet.measuring.scan import scan
+from eignet.measuring.search import Peaks, climb, search
+from eignet.spaces.base import Continuum, Space
 
 TOLERANCE = 0.02
 """Points are added until two standard errors are under this share of the norm."""
-
-_FIRST, _ROUNDS = 6144, 8  # Each round doubles the total, to 786,432 points.
-_STARTS, _TRIALS, _STEPS = 12, 16, 9
 
 
 class Measurement(NamedTuple):
@@ -24,83 +32,156 @@ class Measurement(NamedTuple):
     unresolved: str = ""
 
 
-def sizes_of(values: Array) -> Array:
-    """Absolute values of numbers, or lengths of vectors."""
-    return np.abs(values) if values.ndim == 1 else np.asarray(np.linalg.norm(values, axis=1))
+def check_exponent(p: float) -> None:
+    if not p >= 1:
+        raise InadmissibleError(f"norms need 1 ≤ p ≤ inf, not p = {p:g}")
 
 
-@lru_cache(maxsize=2 * _ROUNDS)
-def probes(space: Space, stage: int) -> Rule:
-    """The points that a round of measuring adds. No construction draws from their stream."""
-    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31, stage)))
-    return space.probes(_FIRST << max(stage - 1, 0), rng)
+def held_out_norm(sizes: Sizes, p: float) -> Measurement:
+    """The norm over a finite space's held-out rows, taken as a sample of all its rows."""
+    values = sizes.at_probes(0)
+    scale = float(values.max())
+    if p == np.inf or not 0 < scale < np.inf:
+        return Measurement(scale)
+    terms = (values / scale) ** p
+    spread = 2 * terms.std(ddof=1) / (np.sqrt(len(terms)) * terms.mean())
+    return Measurement(float(scale * terms.mean() ** (1 / p)), float(spread / p))
+
+
+def find_peaks(
+    sizes: Sizes,
+    bandwidth: float,
+    detail: float = 0,
+    budget: int = 0,
+    suspects: Array | None = None,
+) -> Peaks:
+    """`search` from the first probes, the landmarks and features, and any further `suspects`."""
+    space = sizes.space
+    assert isinstance(space, Continuum)
+    seen = Peaks(probes(space, 0).points, sizes.at_probes(0))
+    seen = seen.joined(Peaks(*sizes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
+    if suspects is not None:
+        seen = seen.joined(Peaks.of(sizes, suspects))
+    if not np.isfinite(seen.heights).all():
+        return seen.only(np.flatnonzero(~np.isfinite(seen.heights))[:1])
+    return search(space, sizes, seen, max(detail, FIRST_ROUND), budget)
+
+
+def _focus_on(sizes: Sizes, p: float, peaks: Peaks) -> Focus | None:
+    """None if the peaks are so low that the probes cannot miss much of the norm there."""
+    space, top = sizes.space, peaks.heights.max()
+    assert isinstance(space, Continuum)
+    mean = probes(space, 0).weights @ (sizes.at_probes(0) / top) ** p
+    # A set that holds under 2 probes on average may well hold none.
+    if TOLERANCE * min(p, 4) * mean > 2 / FIRST_ROUND:
+        return None
+    return Focus(space, peaks._replace(heights=(peaks.heights / top) ** p), mean)
+
+
+def _terms(
+    sizes: Sizes, p: float, scale: float, stage: int, focus: Focus | None, ratio: float = 1 / 2
+) -> Array:
+    """A round's terms. Their sum, over its number of probes, is a mean of (sizes/scale)^p.
+
+    With a `focus`, it draws `ratio` more points for each probe. The two kinds share the integral
+    in proportion to their densities, which is the balance heuristic.
+    """
+    points, weights = probes(sizes.space, stage)
+    terms: Array = len(weights) * weights * (sizes.at_probes(stage) / scale) ** p
+    if focus is None:
+        return terms
+    drawn, balls = focus.draw(int(ratio * len(weights)), measuring_stream(1, stage))
+    focused = (sizes(drawn) / scale) ** p / (1 + ratio * focus.density(drawn))
+    terms = np.append(terms / (1 + ratio * focus.density(points)), focused)
+    focus.adapt(balls, focused)
+    return terms
 
 
 def integral_norm(
-    space: Space, sizes_at: Callable[[int], Array], p: float, features: float = 0
+    sizes: Sizes, p: float, peaks: Peaks | None = None, patches: float = 0, rounds: int = ROUNDS
 ) -> Measurement:
-    """The L^p norm for finite p, from the function's sizes at each round's `probes`.
+    """The L^p norm for finite p, with further points about the function's `peaks` if they matter.
 
-    `features` is the number of patches in any one of which the norm might be concentrated:
+    `patches` is the number of places in any one of which the norm might be concentrated:
     there will be several points for each, whatever the standard error suggests.
     """
-    scale = float(sizes_at(0).max())
+    scale = float((sizes.at_probes(0) if peaks is None else peaks.heights).max())
     if scale == 0 or not np.isfinite(scale):
         return Measurement(scale, 0.0)
+    focus = None if peaks is None else _focus_on(sizes, p, peaks)
     total = variance = count = 0.0
-    for stage in range(_ROUNDS):
-        weights = probes(space, stage).weights
-        terms = len(weights) * weights * (sizes_at(stage) / scale) ** p
-        total, count = total + terms.sum(), count + len(terms)
+    settled = False
+    for stage in range(rounds):
+        # Once the peaks are measured, further rounds are for the patches alone.
+        terms = _terms(sizes, p, scale, stage, focus, 1 / 32 if settled else 1 / 2)
+        total, count = total + terms.sum(), count + len(sizes.at_probes(stage))
         variance += (np.diff(terms) ** 2).sum() / 2  # Neighbouring strata stand in for replicates.
-        value, spread = scale * (total / count) ** (1 / p), 2 * np.sqrt(variance) / total
-        if space.finite:
-            return Measurement(float(value), 0.0)
+        value = scale * (total / count) ** (1 / p)
+        spread = 2 * np.sqrt(variance) / total if total else np.inf
         # A sum that rests on a few points has no meaningful standard error, however large p is.
         settled = spread < min(TOLERANCE * p, 0.25)
-        if settled and count >= 4 * features:
+        if settled and count >= 4 * patches:
             break
     doubt = "" if settled else f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
+    if peaks is not None:
+        if value > (1 + TOLERANCE) * scale or (focus and focus.unseen > TOLERANCE * total / count):
+            doubt = doubt or "the error has a peak that is too narrow to measure"
+        value = min(value, scale)  # No norm is above the sup norm.
     return Measurement(float(value), float(spread / p), doubt)
 
 
-def sup_norm(
-    space: Space, function: Function, sizes: Array, suspects: Array | None, bandwidth: float
-) -> Measurement:
-    """A lower bound on the sup norm, given the function's `sizes` at the first `probes`.
+def relative_change(sizes: Sizes, other: Sizes, p: float, peaks: Peaks) -> float:
+    """By what share the norm of `other` differs from that of `sizes`, whose `peaks` these are.
 
-    The search takes in the space's landmarks and any `suspects`, then climbs from the best
-    places by ever smaller random steps.
+    For finite p both are taken at the same points, so that few are enough.
     """
-    if space.finite:
-        return Measurement(float(sizes.max()), 0.0)
-    marks = space.landmarks(int(np.clip(16 * bandwidth, 1024, 1 << 17)))
-    extra = marks if suspects is None else np.vstack([marks, suspects])
-    points = np.vstack([probes(space, 0).points, extra])
-    sizes = np.append(sizes, sizes_of(function(extra)))
-    # The best of each stretch, so that the starts do not all sit on one peak.
-    leaders = np.array([i[sizes[i].argmax()] for i in np.array_split(np.arange(len(sizes)), 64)])
-    starts = leaders[np.argsort(sizes[leaders])[-_STARTS:]]
-    best, heights = points[starts], sizes[starts]
-    rng = np.random.default_rng(0)
-    radius = min(4 * _FIRST ** (-1 / space.dim), 0.5)
-    for _ in range(_STEPS):
-        radii = radius * 30 ** -rng.random((_STARTS * _TRIALS, 1))
-        trials = space.nearby(np.repeat(best, _TRIALS, axis=0), radii, rng)
-        found = sizes_of(function(trials))
-        winners = found.reshape(_STARTS, _TRIALS).argmax(axis=1) + _TRIALS * np.arange(_STARTS)
-        best = np.where((found[winners] > heights)[:, None], trials[winners], best)
-        heights = np.maximum(heights, found[winners])
-        radius *= 0.6
-    return Measurement(float(heights.max()))
+    space, scale = sizes.space, float(peaks.heights.max())
+    assert isinstance(space, Continuum)
+    if p == np.inf:
+        again = climb(space, other, Peaks.of(other, peaks.points), 1e-3)
+        return float(abs(again.heights.max() / scale - 1))
+    first, second = (
+        _terms(each, p, scale, 0, _focus_on(sizes, p, peaks)).sum() for each in (sizes, other)
+    )
+    return float(abs((second / first) ** (1 / p) - 1))
+
+
+def _guarded(function: Callable[[Array], Any], poles: float | None) -> Function:
+    """A user's function, with values that are not finite replaced by `poles` if that is given."""
+
+    def call(x: Array) -> Array:
+        values = np.asarray(function(x.copy()))  # It may well write to its argument.
+        if values.shape[:1] != x.shape[:1] or values.ndim > 2:
+            raise ValueError(
+                f"the function returns the shape {values.shape} for an input of shape {x.shape}; "
+                f"it must return ({len(x)},) or ({len(x)}, k)"
+            )
+        values = values.astype(np.result_type(values, np.float64))
+        return values if poles is None else np.where(np.isfinite(values), values, poles)
+
+    return call
 
 
 def norm(space: Space, function: Function, p: float = 2, *, bandwidth: float = 0) -> Measurement:
-    """‖function‖_p for 1 ≤ p ≤ ∞. `bandwidth` tells how fine its detail is, if that is known."""
+    """‖function‖_p for 1 ≤ p ≤ ∞. Its values may be real or complex, numbers or vectors.
 
-    def sizes_at(stage: int) -> Array:
-        return sizes_of(function(probes(space, stage).points))
-
-    if p == np.inf:
-        return sup_norm(space, function, sizes_at(0), None, bandwidth)
-    return integral_norm(space, sizes_at, p)
+    `bandwidth` tells how fine its detail is. If that is not known, it is scanned densely first.
+    """
+    check_exponent(p)
+    plain = Sizes(Tabulated(space, _guarded(function, None)))
+    if not isinstance(space, Continuum):
+        return held_out_norm(plain, p)
+    if not np.isfinite(largest := plain.at_probes(0).max()):
+        return Measurement(float(largest))
+    # A search may hit a pole exactly, as at a face of a box, and one point adds to no integral.
+    finite = _guarded(function, 0.0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        features = None if bandwidth else scan(space, finite).features
+        searched = finite if p < np.inf else _guarded(function, None)
+        sizes = Sizes(Tabulated(space, searched, features))
+        peaks = find_peaks(sizes, bandwidth)
+        return (
+            Measurement(float(peaks.heights.max()))
+            if p == np.inf
+            else integral_norm(sizes, p, peaks)
+        )

@@ -1,28 +1,42 @@
 """The error of a network against its target."""
 
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.measuring.norms import Measurement, integral_norm, probes, sizes_of, sup_norm
+from eignet.measuring.norms import (
+    Measurement,
+    check_exponent,
+    find_peaks,
+    held_out_norm,
+    integral_norm,
+)
+from eignet.measuring.own_checks import OwnChecks
+from eignet.measuring.sampling import ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.measuring.search import Peaks
+from eignet.measuring.suspects import search_budget, suspects
 from eignet.measuring.tail import with_tail
 from eignet.network import Network
-from eignet.operators import IDENTITY, Bessel, Multiplication, Operator
+from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.spaces.base import Continuum
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
+from eignet.targets.own import OwnTarget
 
 
 class _Truth:
-    """U f, and its values at each round's probes."""
+    """U f, with the values that all networks' errors share."""
 
     def __init__(self, target: Target, operator: Operator) -> None:
-        # No reference back to self, or a finished target would wait for the cycle collector.
-        self.function = function = operator(target)
-        self.probed = cache(lambda stage: function(probes(target.space, stage).points))
+        space, self.own = target.space, None
+        features = None
+        if isinstance(target, OwnTarget) and isinstance(space, Continuum):
+            self.own, features = OwnChecks(target, operator), target.scan.features
+        self.values = Tabulated(space, operator(target), features)
 
 
 @lru_cache(maxsize=1)  # A target can hold a gigabyte, and a sweep takes them one at a time.
@@ -31,9 +45,11 @@ def _truths(target: Target) -> Callable[[Operator], _Truth]:
 
 
 def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operator) -> None:
-    """Raise `InadmissibleError` if the kernel or the target is too rough for this error."""
-    if not p >= 1:
-        raise InadmissibleError(f"norms need 1 ≤ p ≤ inf, not p = {p:g}")
+    """Raise `InadmissibleError` if the kernel or the target is known to be too rough.
+
+    An estimate of smoothness refuses nothing: a missing derivative shows when it is measured.
+    """
+    check_exponent(p)
     space, order = target.space, operator.order
     if order > 0:
         # A smaller p would allow higher orders, but their variance could not be measured.
@@ -44,10 +60,10 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
             raise InadmissibleError(
                 f"the kernel is too rough: in L^{p:g} its networks need a < {limit:g}"
             )
-        if order >= (smoothness := target.smoothness(exponent)):
-            raise InadmissibleError(f"the target is too rough: it needs a < {smoothness:.3g}")
-    inner = operator.after if isinstance(operator, Multiplication) else operator
-    bessel = isinstance(inner, Bessel)
+        known = target.declared if isinstance(target, OwnTarget) else target.smoothness(exponent)
+        if known is not None and order >= known:
+            raise InadmissibleError(f"the target is too rough: it needs a < {known:.3g}")
+    bessel = isinstance(without_factors(operator), Bessel)
     if order:
         kernel.check_order(order, bessel=bessel)
         target.check_order(order, bessel=bessel)
@@ -72,7 +88,6 @@ class Residual:
     ) -> None:
         self._target, self._network, self._operator = target, network, operator
         self._bandwidth = bandwidth if bandwidth > 0 else len(network) ** (1 / target.space.dim)
-        self._sizes: dict[int, Array] = {}
 
     @cached_property
     def _network_at(self) -> Function:
@@ -83,42 +98,56 @@ class Residual:
         return _truths(self._target)(self._operator)
 
     def __call__(self, x: Array) -> Array:
-        return self._truth.function(x) - self._network_at(x)
+        return self._truth.values.function(x) - self._network_at(x)
 
-    def _sizes_at(self, stage: int) -> Array:
-        if stage not in self._sizes:
-            values = self._network_at(probes(self._target.space, stage).points)
-            self._sizes[stage] = sizes_of(self._truth.probed(stage) - values)
-        return self._sizes[stage]
+    @cached_property
+    def _sizes(self) -> Sizes:
+        return Sizes(self._truth.values, self._network_at)
+
+    @cached_property
+    def _peaks(self) -> Peaks:
+        network, places = self._network, suspects(self._network, self._target.space)
+        return find_peaks(
+            self._sizes, self._bandwidth, len(network), search_budget(network), places
+        )
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""
-        network, target, space = self._network, self._target, self._target.space
-        check_measurable(network.kernel, target, p, self._operator)
-        if p == np.inf:
-            suspects = network.kernel.peaks(network.centers, network.weights)
-            found = sup_norm(space, self, self._sizes_at(0), suspects, self._bandwidth)
-        else:
-            patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, len(network))
-            if patches and space.dim == 1 and len(network) <= 2048:
-                patches = 1 << 16  # On a line these points are cheap, and give four digits.
-            found = integral_norm(space, self._sizes_at, p, patches)
+        target = self._target
+        check_measurable(self._network.kernel, target, p, self._operator)
+        found = self._sampled_norm(p)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
         found = found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
         return with_tail(found, target, self._operator, p, self._bandwidth)
 
+    def _sampled_norm(self, p: float) -> Measurement:
+        target, space, size = self._target, self._target.space, len(self._network)
+        if space.finite:
+            return held_out_norm(self._sizes, p)
+        if p == np.inf:
+            return Measurement(float(self._peaks.heights.max()))
+        patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, size)
+        if patches and space.dim == 1 and size <= 2048:
+            patches = 1 << 16  # On a line these points are cheap, and give four digits.
+        if checks := self._truth.own:
+            rounds = 1 if checks.obstacle(p) else ROUNDS
+            return integral_norm(self._sizes, p, self._peaks, max(patches, checks.patches), rounds)
+        # A built-in target hides no feature, and up to p = 2 the network's own peaks weigh little.
+        return integral_norm(self._sizes, p, self._peaks if p > 2 else None, patches)
+
     def _doubt(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""
         network, target, order = self._network, self._target, self._operator.order
-        exact = sizes_of(self._truth.probed(0))
+        exact = sizes_of(self._truth.values.at_probes(0))
         scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
         if value < 1e-14 * network.total_variation + 1e-12 * scale:
             return "the error is at the level of rounding"
         regularity = network.kernel.regularity(target.space.dim)
         if order > 0 and (order - regularity.order) * p > 0.75 * regularity.codimension:
             return "the neurons' derivatives are too singular for points to measure their norm"
-        return ""
+        checks = self._truth.own
+        return checks.doubt(value, p, self._sizes, self._peaks) if checks else ""
 
 
 def error(

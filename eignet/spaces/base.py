@@ -13,8 +13,6 @@ from eignet.errors import InadmissibleError
 if TYPE_CHECKING:
     from eignet.spectral.basis import Basis
 
-_STEP = 2.0**-18  # Balances a central difference's truncation against its rounding.
-
 
 class Rule(NamedTuple):
     """Points (n, coordinates) with weights (n,) that sum to 1."""
@@ -86,12 +84,39 @@ class Space(ABC):
         """The nearest points of the space."""
         return points
 
-    def gradient(self, function: Function) -> Function:
-        """The gradient by central differences, in the points' own coordinates."""
+    def displacement(self, start: Array, end: Array) -> Array:
+        """The shortest vectors v for which `settle(start + v)` is `end`."""
+        return end - start
+
+    def gradient(self, function: Function, step: float) -> Function:
+        """The gradient in the points' own coordinates, by second-order differences."""
 
         def at(x: Array) -> Array:
-            steps = _STEP * np.eye(x.shape[1])
+            steps = step * np.eye(x.shape[1])
             rises = [function(self.settle(x + h)) - function(self.settle(x - h)) for h in steps]
-            return np.stack(rises, axis=1) / (2 * _STEP)
+            return np.stack(rises, axis=1) / (2 * step)
 
         return at
+
+
+class Continuum(Space):
+    """A space that is not finite, and has balls of every radius.
+
+    Distances are scaled so that a ball of radius 1 is the whole space.
+    """
+
+    @abstractmethod
+    def distances(self, points: Array, center: Array) -> Array:
+        """From each of the points (n, coordinates) to one centre (coordinates,)."""
+
+    @abstractmethod
+    def ball_measures(self, center: Array, radii: Array) -> Array:
+        """The measure of the ball of each radius about one centre."""
+
+    @abstractmethod
+    def sample_balls(self, center: Array, radii: Array, rng: np.random.Generator) -> Array:
+        """One point from the measure in the ball of each radius about one centre."""
+
+    def faces_near(self, points: Array) -> Array:
+        """The parts of the boundary that the points are close to, as centres for balls."""
+        return points[:0]

@@ -13,6 +13,8 @@ from eignet.spaces.base import Rule, Space
 from eignet.spectral.basis import Basis
 from eignet.spectral.measures import Measure, Mixture
 
+_NO_GRADIENT = "a data-defined space has no gradient"
+
 
 def rows(points: Array) -> Indices:
     """The row numbers that the points (n, 1) of a finite space stand for."""
@@ -71,8 +73,8 @@ class FiniteSpace(Space):
     def coordinates(self, points: Array) -> Array:
         return self.data[rows(points)]
 
-    def gradient(self, function: Function) -> Function:
-        raise InadmissibleError("a data-defined space has no gradient")
+    def gradient(self, function: Function, step: float) -> Function:
+        raise InadmissibleError(_NO_GRADIENT)
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class FiniteBasis(Basis):
         return np.bincount(rows(x), weights, len(self.space.values)) @ self.space.values[:, :count]
 
     def gradient(self, coefficients: Array) -> Function:
-        return self.space.gradient(self.synthesis(coefficients))
+        raise InadmissibleError(_NO_GRADIENT)
 
     def arrays(self, count: int) -> dict[str, Any]:
         return {"eigenvectors": self.space.values[:, :count], "held_out": self.space.held_out}

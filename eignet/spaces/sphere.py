@@ -10,7 +10,7 @@ from scipy import special
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Rule, Space, strata, unit_cube
+from eignet.spaces.base import Continuum, Rule, strata, unit_cube
 
 if TYPE_CHECKING:
     from eignet.spectral.basis import Basis
@@ -39,7 +39,7 @@ def tangent(vectors: Array, x: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Sphere(Space):
+class Sphere(Continuum):
     """S^q for 1 ≤ q ≤ 128. Degree j has the frequency λ_j = √(j (j + q − 1))."""
 
     dim: int
@@ -108,6 +108,20 @@ class Sphere(Space):
 
     def settle(self, points: Array) -> Array:
         return points / lengths(points)[:, None]
+
+    def distances(self, points: Array, center: Array) -> Array:
+        """Half the chord. Its square has the law Beta(q/2, q/2)."""
+        return lengths(points - center) / 2
+
+    def ball_measures(self, center: Array, radii: Array) -> Array:
+        return np.asarray(special.betainc(self.dim / 2, self.dim / 2, radii**2))
+
+    def sample_balls(self, center: Array, radii: Array, rng: np.random.Generator) -> Array:
+        shares = self.ball_measures(center, radii) * rng.random(len(radii))
+        theta = 2 * np.arcsin(np.sqrt(special.betaincinv(self.dim / 2, self.dim / 2, shares)))
+        normals = rng.standard_normal((len(radii), self.dim + 1))
+        directions = self.settle(tangent(normals, np.broadcast_to(center, normals.shape)))
+        return self.settle(np.outer(np.cos(theta), center) + np.sin(theta)[:, None] * directions)
 
 
 def random_rotation(size: int, rng: np.random.Generator) -> Array:

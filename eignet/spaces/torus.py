@@ -9,7 +9,7 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Rule, Space
+from eignet.spaces.base import Continuum, Rule
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import MAX_DIM
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Torus(Space):
+class Torus(Continuum):
     """T^Q, with points in [0, 2π)^Q. The mode k has the frequency |k|."""
 
     dim: int
@@ -55,3 +55,18 @@ class Torus(Space):
 
     def settle(self, points: Array) -> Array:
         return points % (2 * np.pi)
+
+    def displacement(self, start: Array, end: Array) -> Array:
+        gaps = end - start
+        return np.asarray(gaps - 2 * np.pi * np.round(gaps / (2 * np.pi)))
+
+    def distances(self, points: Array, center: Array) -> Array:
+        """The largest difference in any angle, over π: balls are cubes."""
+        return np.asarray(np.abs(self.displacement(center, points)).max(axis=1) / np.pi)
+
+    def ball_measures(self, center: Array, radii: Array) -> Array:
+        return radii**self.dim
+
+    def sample_balls(self, center: Array, radii: Array, rng: np.random.Generator) -> Array:
+        offsets = rng.uniform(-np.pi, np.pi, (len(radii), self.dim))
+        return self.settle(center + radii[:, None] * offsets)

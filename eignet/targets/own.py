@@ -8,7 +8,9 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Space
+from eignet.measuring.noise import Noise, noise_of
+from eignet.measuring.scan import Scan, scan
+from eignet.spaces.base import Continuum, Space
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
 from eignet.theory import ESTIMATE_ONLY
@@ -63,6 +65,17 @@ class OwnTarget(Target):
 
     def __call__(self, x: Array) -> Array:
         return self._function(x if self._by_row else self.space.coordinates(x))
+
+    @cached_property
+    def value_noise(self) -> Noise:
+        """How much rounding there is in the function's values."""
+        return noise_of(self.space, self) if isinstance(self.space, Continuum) else Noise(0.0, 1.0)
+
+    @cached_property
+    def scan(self) -> Scan:
+        """What one dense look at the function finds. It serves every network that is measured."""
+        assert isinstance(self.space, Continuum)
+        return scan(self.space, self, self.value_noise.level)
 
     @cached_property
     def _analysis(self) -> tuple[BasisSeries, float]:
@@ -124,7 +137,7 @@ class OwnTarget(Target):
 
     def derivative(self, order: int) -> Function:
         if order <= 1:
-            return self.space.gradient(self) if order else self
+            return self.space.gradient(self, self.value_noise.step) if order else self
         return self._whole_series().derivative(order)
 
     def bessel(self, order: float) -> Function:

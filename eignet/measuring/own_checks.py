@@ -1,0 +1,76 @@
+"""What can spoil an error against a user's function: its noise, and its gradient by differences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eignet.arrays import Function
+from eignet.measuring.norms import TOLERANCE, relative_change
+from eignet.measuring.sampling import FIRST_ROUND, ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.measuring.search import Peaks
+from eignet.operators import Derivative, Operator, without_factors
+from eignet.spaces.box import Box
+from eignet.targets.own import OwnTarget
+
+_PATCHES_A_LAYER = 8  # At four points a patch, 32 fall in the layer.
+
+
+@dataclass(frozen=True)
+class _StandIn:
+    """An operand whose derivatives are all this function, so only an operator's factors act."""
+
+    function: Function
+
+    def derivative(self, order: int) -> Function:
+        return self.function
+
+    def bessel(self, order: float) -> Function:
+        return self.function
+
+
+class OwnChecks:
+    """The checks on the errors U(f − network) of one own target f and one operator U."""
+
+    def __init__(self, target: OwnTarget, operator: Operator) -> None:
+        space, noise = target.space, target.value_noise
+        self._scan, self._noise = target.scan, noise.level
+        self._coarser: Tabulated | None = None
+        self.patches = 0.0
+        """As for `integral_norm`: enough that the probes cannot miss a layer of the gradient."""
+        if without_factors(operator) == Derivative(1):
+            coarser = space.gradient(target, 2 * noise.step)
+            self._coarser = Tabulated(space, operator(_StandIn(coarser)))
+            step = noise.step * (space.width if isinstance(space, Box) else 1)
+            self._noise *= np.sqrt(space.dim / 2) / step
+            if space.dim > 1:  # On a line a layer is a peak, and gets points of its own.
+                self.patches = _PATCHES_A_LAYER / self._scan.thinnest_layer
+        points, weights = probes(space, 0)
+        factors = operator(_StandIn(lambda x: np.ones(len(x))))(points)
+        self._noise *= float(weights @ sizes_of(factors))
+
+    def obstacle(self, p: float) -> str:
+        """Why no number of points would measure an error in L^p, if so."""
+        if self._coarser is None:
+            return ""
+        # Across a surface, distance^α has a gradient in L^p for (1 − α) p < 1. Near that limit,
+        # much of its norm is closer to the surface than any step.
+        if 1 - self._scan.holder_exponent > max(0.75 / p, 0.2):
+            return f"the target has a jump or a cusp, so its gradient in L^{p:g} cannot be measured"
+        if p < np.inf and 4 * self.patches > FIRST_ROUND << (ROUNDS - 1):
+            return "the target has a layer that is too thin for points to measure its gradient"
+        return ""
+
+    def doubt(self, value: float, p: float, sizes: Sizes, peaks: Peaks) -> str:
+        """Why `value`, the L^p norm of `sizes`, is not to be trusted, if so."""
+        if obstacle := self.obstacle(p):
+            return obstacle
+        # Noise adds to a mean in quadrature, but to a maximum directly, and at its largest.
+        if value < (32 if p == np.inf else 5) * self._noise:
+            noisy = "values" if self._coarser is None else "differences"
+            return f"the error is at the level of the noise in the target's {noisy}"
+        if self._coarser is None or not value:
+            return ""
+        change = relative_change(sizes, sizes.against(self._coarser), p, peaks)
+        if change > (TOLERANCE if p == np.inf else TOLERANCE / 2):
+            return "the error changes with the step of the differences for the target's gradient"
+        return ""

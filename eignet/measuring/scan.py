@@ -1,0 +1,147 @@
+"""One dense look at a function, for the narrow features that a norm's own points would miss.
+
+A *chord* is a short segment, and its *bend* is the function's second difference over it. Bends
+are tiny where the function is smooth, so they show a bump on any slope, even from its far tail.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from eignet.arrays import Array, Function, Indices
+from eignet.measuring.sampling import measuring_stream, sizes_of
+from eignet.measuring.search import Peaks, separated, step_up
+from eignet.spaces.base import Continuum
+
+_BLOCK = 1 << 14
+_FOLLOWED, _KEPT, _APART = 512, 128, 1 / 16
+_STEPS, _TRIALS = 8, 8
+_SHORTEST, _OCTAVES = 2.0**-34, 16  # The Hölder exponent is read from the last octaves of a zoom.
+_FEATURE_LEVELS = [0, 2, 4, 7, 10]
+
+
+class Scan(NamedTuple):
+    """What is known of a function's sharpest features."""
+
+    features: Array
+    """Points on and around them."""
+    holder_exponent: float
+    """The least along any chord: 0 at a jump, 1 at a kink, and infinite if all are smooth."""
+    thinnest_layer: float
+    """The least width that holds half of a chord's change, as a share of the space's width.
+    Infinite if none is much shorter than its chord."""
+
+
+class _Chords(NamedTuple):
+    """The segments from `starts` to `starts + spans`."""
+
+    starts: Array
+    spans: Array
+
+    @classmethod
+    def about(cls, space: Continuum, middles: Array, halves: Array) -> _Chords:
+        """Cut short where they would leave the space."""
+        starts = space.settle(middles - halves)
+        return cls(starts, space.displacement(starts, space.settle(middles + halves)))
+
+    def only(self, rows: Indices) -> _Chords:
+        return _Chords(self.starts[rows], self.spans[rows])
+
+    def points(self, space: Continuum, count: int) -> Array:
+        """The first of `count` even places on every chord, then the second, and so on."""
+        shares = np.linspace(0, 1, count)
+        return space.settle(np.vstack([self.starts + share * self.spans for share in shares]))
+
+    def values(self, space: Continuum, function: Function, count: int) -> Array:
+        """The function at those places, as (count, chords, components)."""
+        return function(self.points(space, count)).reshape(count, len(self.starts), -1)
+
+
+class _Level(NamedTuple):
+    """Chords, with the function's bend over each, its range, and its largest size."""
+
+    chords: _Chords
+    bends: Array
+    ranges: Array
+    sizes: Array
+
+
+def chord_count(dim: int) -> int:
+    """Past 8 dimensions no number of points would find a narrow bump, so there are fewer."""
+    return _BLOCK * min(max(128 // dim, 1), 16)
+
+
+def _bends(space: Continuum, function: Function, halves: Array, middles: Array) -> Array:
+    first, middle, last = _Chords.about(space, middles, halves).values(space, function, 3)
+    return sizes_of(first - 2 * middle + last)
+
+
+def _most_bent(space: Continuum, function: Function, radius: float) -> tuple[Peaks, Array]:
+    """The middles and bends of the random chords that bend most and lie apart, and their halves."""
+    rng, count = measuring_stream(0, 1), chord_count(space.dim)
+    blocks = []
+    for _ in range(count // _BLOCK):
+        middles = space.sample(_BLOCK, rng)
+        halves = space.displacement(middles, space.nearby(middles, radius, rng))
+        bends = _bends(space, function, halves, middles)
+        best = np.argsort(bends)[-_BLOCK // 16 :]
+        blocks.append((middles[best], halves[best], bends[best]))
+    middles, halves, bends = map(np.concatenate, zip(*blocks, strict=True))
+    rows = separated(space, Peaks(middles, bends), _FOLLOWED, _APART ** max(2 / space.dim, 1))
+    return Peaks(middles, bends).only(rows), halves[rows]
+
+
+def _zoom(space: Continuum, function: Function, chords: _Chords, count: int) -> list[_Level]:
+    """Halve the chords again and again, keeping the left, middle or right half that bends most."""
+    levels = []
+    for _ in range(count):
+        values = chords.values(space, function, 5)
+        bends = np.linalg.norm(np.diff(values, 2, axis=0), axis=2)
+        ranges = np.linalg.norm(values - values[0], axis=2).max(axis=0)
+        levels.append(_Level(chords, bends.max(axis=0), ranges, np.abs(values).max(axis=(0, 2))))
+        shifts = bends.argmax(axis=0)[:, None] / 4
+        chords = _Chords(chords.starts + shifts * chords.spans, chords.spans / 2)
+    return levels
+
+
+def _holder_exponent(levels: list[_Level], floors: Array) -> float:
+    coarse, fine = levels[-1 - _OCTAVES], levels[-1]
+    # Rounding a coordinate moves a steep function by a share of its range over so short a chord.
+    real = (fine.bends > floors + 1e-2 * fine.ranges) & (coarse.bends > 0)
+    exponents = np.log2(coarse.bends[real] / fine.bends[real]) / _OCTAVES
+    return float(exponents.min(initial=np.inf))
+
+
+def _thinnest_layer(levels: list[_Level], floors: Array, length: float) -> float:
+    ranges = np.array([level.ranges for level in levels])
+    holding = (ranges > np.maximum(ranges[0] / 2, floors)).any(axis=1)
+    halvings = np.flatnonzero(holding).max(initial=0)
+    return float(length * 2.0**-halvings) if halvings > 3 else np.inf
+
+
+def scan(space: Continuum, function: Function, noise: float = 0.0) -> Scan:
+    """Look along `chord_count` random chords, and follow up those that bend most.
+
+    `noise` is the level of rounding in the function's values, under which a jump is none.
+    """
+    radius = float(np.clip(2 * chord_count(space.dim) ** (-1 / space.dim), 2.0**-12, 0.25))
+    bent, halves = _most_bent(space, function, radius)
+
+    depth = int(np.log2(radius / _SHORTEST))
+    levels = _zoom(space, function, _Chords.about(space, bent.points, halves), depth)
+    floors = 300 * noise + 1e-13 * levels[0].sizes
+    exponent = _holder_exponent(levels, floors)
+    layer = _thinnest_layer(levels, floors, radius / 2)
+
+    # A chord may only graze a bump, so move each to where it bends most.
+    rng, radii = measuring_stream(0, 2), np.full(len(halves), 2 * radius)
+    bends_at = partial(_bends, space, function, np.repeat(halves, _TRIALS, axis=0))
+    for _ in range(_STEPS):
+        bent, radii = step_up(space, bends_at, bent, radii, _TRIALS, rng)
+    sharpest = _Chords.about(space, bent.points, halves).only(np.argsort(bent.heights)[-_KEPT:])
+    levels = _zoom(space, function, sharpest, max(_FEATURE_LEVELS) + 1)
+    features = np.vstack([levels[level].chords.points(space, 3) for level in _FEATURE_LEVELS])
+    return Scan(features, exponent, layer)

@@ -1,0 +1,122 @@
+"""Searching for the places where a function is largest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from eignet.arrays import Array, Indices
+from eignet.spaces.base import Continuum
+
+Heights = Callable[[Array], Array]
+"""Maps points (n, coordinates) to numbers (n,) that are not negative."""
+
+_BATCH = 256  # From this many points at a time, large networks on S² are summed by a tree.
+_CLIMBERS, _FINALISTS = 32, 4
+_MOST_STEPS, _PATIENCE, _GAIN = 48, 3, 1.003
+_GENERATIONS, _CHILDREN = 6, 4
+
+
+class Peaks(NamedTuple):
+    """Points (n, coordinates), and a function's heights (n,) there."""
+
+    points: Array
+    heights: Array
+
+    @classmethod
+    def of(cls, function: Heights, points: Array) -> Peaks:
+        return cls(points, function(points) if len(points) else np.empty(0))
+
+    def joined(self, other: Peaks) -> Peaks:
+        return Peaks(np.vstack([self.points, other.points]), np.append(self.heights, other.heights))
+
+    def only(self, rows: Indices) -> Peaks:
+        return Peaks(self.points[rows], self.heights[rows])
+
+    def highest(self, count: int) -> Peaks:
+        """At most `count` of them, from the highest down."""
+        return self.only(np.argsort(-self.heights, kind="stable")[:count])
+
+
+def separated(space: Continuum, peaks: Peaks, count: int, distance: float) -> Indices:
+    """The rows of the `count` highest points that are over `distance` from any higher one taken."""
+    left = np.argsort(-peaks.heights, kind="stable")
+    taken: list[int] = []
+    while len(left) and len(taken) < count:
+        taken.append(left[0])
+        left = left[space.distances(peaks.points[left], peaks.points[left[0]]) > distance]
+    return np.array(taken, dtype=np.int64)
+
+
+def explore(space: Continuum, function: Heights, seen: Peaks, spacing: float, budget: int) -> Peaks:
+    """The best of `budget` more points, for a function with a peak about every `spacing`.
+
+    A quarter are spread evenly. High peaks come in clusters, so the rest are drawn about the best
+    so far, from far off at first, and then from ever closer.
+    """
+    rng = np.random.default_rng(1)
+    batch = max(budget // 8, _BATCH)
+    seen = seen.joined(Peaks.of(function, space.sample(2 * batch, rng)))
+    for reach in np.geomspace(32, 1.5, _GENERATIONS):
+        seen = seen.highest(batch)
+        parents = np.repeat(seen.points[: batch // _CHILDREN], _CHILDREN, axis=0)
+        radii = min(spacing * reach, 2) * 6 ** -rng.random((len(parents), 1))
+        seen = seen.joined(Peaks.of(function, space.nearby(parents, radii, rng)))
+    return seen
+
+
+def step_up(
+    space: Continuum,
+    function: Heights,
+    climbers: Peaks,
+    radii: Array,
+    trials: int,
+    rng: np.random.Generator,
+) -> tuple[Peaks, Array]:
+    """Move each climber to the best of some random trials, and adapt its radius.
+
+    `function` is given the trials of the first climber, then those of the second, and so on.
+    """
+    starts = np.repeat(climbers.points, trials, axis=0)
+    lengths = np.repeat(radii, trials) * 16 ** -rng.random(len(starts))
+    moved = space.nearby(starts, lengths[:, None], rng)
+    # Half of the trials keep some coordinates, and so can follow an edge or a face of a box.
+    kept = (rng.random(starts.shape) < 0.5) & (rng.random((len(starts), 1)) < 0.5)
+    kept &= ~kept.all(axis=1, keepdims=True)
+    tried = Peaks.of(function, space.settle(np.where(kept, starts, moved)))
+    best = tried.heights.reshape(-1, trials).argmax(axis=1) + trials * np.arange(len(radii))
+    better = tried.heights[best] > climbers.heights
+    points = np.where(better[:, None], tried.points[best], climbers.points)
+    heights = np.where(better, tried.heights[best], climbers.heights)
+    return Peaks(points, heights), np.where(better, np.minimum(4 * lengths[best], 8), radii / 6)
+
+
+def climb(space: Continuum, function: Heights, seen: Peaks, spacing: float) -> Peaks:
+    """Local maxima, from the highest down, reached from the best points that lie apart.
+
+    Ever fewer climbers go on, until the highest of them stops gaining.
+    """
+    rng = np.random.default_rng(2)
+    seen = seen.highest(64 * _CLIMBERS)
+    points, heights = seen.only(separated(space, seen, _CLIMBERS, min(spacing / 4, 0.2)))
+    radii, records = np.full(len(heights), min(2 * spacing, 1.0)), [heights.max()]
+    for step in range(_MOST_STEPS):
+        active = np.argsort(-heights, kind="stable")[: max(_CLIMBERS >> (step // 2), _FINALISTS)]
+        climbers, trials = Peaks(points[active], heights[active]), -(-_BATCH // len(active))
+        climbers, radii[active] = step_up(space, function, climbers, radii[active], trials, rng)
+        points[active], heights[active] = climbers
+        records.append(heights.max())
+        if step > _PATIENCE and records[-1] <= _GAIN * records[-1 - _PATIENCE]:
+            break
+    return Peaks(points, heights).highest(_CLIMBERS)
+
+
+def search(space: Continuum, function: Heights, seen: Peaks, detail: float, budget: int) -> Peaks:
+    """The function's highest local maxima, starting from what has been `seen` of it.
+
+    It may have about `detail` separate peaks, and `budget` points are spent on looking for them.
+    """
+    spacing = min(2 * detail ** (-1 / space.dim), 0.5)
+    return climb(space, function, explore(space, function, seen, spacing, budget), spacing)
