@@ -3,7 +3,6 @@
 import contextlib
 from abc import abstractmethod
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
-from eignet.methods.prediction import biases, blends, continued_sum
+from eignet.methods.prediction import biases, blends, sums_under
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.targets.base import Target
@@ -95,16 +94,11 @@ class Cubature(SpectralMethod):
         """‖D‖₂ N^−β, scaled by the kernel's own constant."""
         series, beta, end = self.source.series, self.kernel.type(self.q), self.max_bandwidth
 
-        @cache
-        def squared_density(bandwidth: float) -> float:
-            if bandwidth <= end:
-                return self.kernel.density(series.filtered(bandwidth)).energy
-            power = 2 * (beta - self.source.smoothness())
-            halves = squared_density(end / 2), squared_density(end)
-            return continued_sum(*halves, bandwidth / end, power)
+        def energy(bandwidth: float) -> float:
+            return self.kernel.density(series.filtered(bandwidth)).energy
 
         low = series.filtered(min(_SCALE_BANDWIDTH, end))
         inverse = self.kernel.density(low.having(np.ones_like(low.coefficients))).coefficients
         constant = low.frequencies[np.abs(inverse).argmax()] ** beta / np.abs(inverse).max()
-        squares = [np.nan if np.isnan(n) else squared_density(n) for n in bandwidths]
+        squares = sums_under(energy, bandwidths, end, 2 * (beta - self.source.smoothness()))
         return np.asarray(constant * np.sqrt(squares) * bandwidths**-beta)

@@ -10,7 +10,15 @@ import numpy as np
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
-from eignet.methods.prediction import biases, blends, continued_sum, is_plain_l2, squared_bias
+from eignet.methods.prediction import (
+    biases,
+    blends,
+    continued_sum,
+    gaussian_ratio,
+    is_plain_l2,
+    squared_bias,
+    sums_under,
+)
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.measures import Measure
 from eignet.spectral.ridges import RidgeSeries
@@ -157,21 +165,30 @@ class Sampling(SpectralMethod):
         bandwidths, errors, noise = self._followed(sizes, limit)
         if is_plain_l2(p, operator):
             return errors[None]
+        # A mean of neurons of one continuous kernel has its energy in the lowest degrees, whatever
+        # the bandwidth N. Neurons that depend on the mode spread it over all those under N.
         if self.kernel.depends_on_mode:
-            noise = noise * bandwidths ** max(operator.order, 0)
-        noise = noise * self._noise_peak(bandwidths) ** max(1 - 2 / p, 0)
+            noise = noise * self._gain_of_modes(bandwidths, max(operator.order, 0), limit)
+            noise = noise * gaussian_ratio(self.q, bandwidths**self.q, p)
+        else:
+            noise = noise * gaussian_ratio(self.q, 0, p)
         bias = biases(self.source, bandwidths, p, operator, end=limit, needed=needed)
         doubt = _NOISE_DOUBT if is_plain_l2(2, operator) else _NOISE_DOUBT_UNDER_AN_OPERATOR
         return np.array(blends(bias, noise, doubt))
 
-    def _noise_peak(self, bandwidths: Array) -> Array:
-        """The noise's sup norm over its L² norm: that of so many independent Gaussians.
+    def _gain_of_modes(self, bandwidths: Array, order: float, end: float) -> Array:
+        """The root mean square of λ^order over the modes of the neurons drawn at each bandwidth."""
+        growth = self._threshold(self.kernel.type(self.q)) - self.source.smoothness()
 
-        A mean of neurons of one continuous kernel has its energy in the lowest degrees, whatever
-        the bandwidth N. Neurons that depend on the mode spread it over some N^q modes.
-        """
-        modes = bandwidths**self.q if self.kernel.depends_on_mode else 0 * bandwidths
-        return np.asarray(np.sqrt(2 * np.log(2 * (self.q + 1) + modes)))
+        def moment(power: float) -> Array:
+            def at(bandwidth: float) -> float:
+                polynomial = self.source.series.filtered(bandwidth)
+                weights = (1 + polynomial.frequencies**2) ** (power / 2)
+                return float(np.abs(polynomial.coefficients) @ weights)
+
+            return sums_under(at, bandwidths, end, growth + power)
+
+        return np.sqrt(moment(2 * order) / moment(0)) if order else np.ones_like(bandwidths)
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator

@@ -1,12 +1,15 @@
 """The error of a spectral construction, foreseen as the bias of σ_N f plus a noise term."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
-from eignet.arrays import Array
-from eignet.measuring.norms import norm, sizes_of
-from eignet.operators import Multiplication, Operator
+from eignet.arrays import Array, Function
+from eignet.measuring.norms import integral_norm, norm
+from eignet.measuring.sampling import Sizes, Tabulated, sizes_of
+from eignet.operators import Multiplication, Operator, without_factors
+from eignet.spectral.basis import BasisSeries
 from eignet.spectral.series import Series
 from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import Target
@@ -39,6 +42,20 @@ def continued_sum(at_half: float, at_end: float, stretch: float, power: float) -
     """
     octaves = np.log2(stretch) if abs(power) < 1e-9 else (stretch**power - 1) / (1 - 2**-power)
     return float(at_end + (at_end - at_half) * octaves)
+
+
+def sums_under(
+    total: Callable[[float], float], bandwidths: Array, end: float, power: float
+) -> Array:
+    """A `total` over the frequencies under each bandwidth, continued as a power law past `end`."""
+    exact = cache(total)
+
+    def at(bandwidth: float) -> float:
+        if bandwidth <= end:
+            return exact(bandwidth)
+        return continued_sum(exact(end / 2), exact(end), bandwidth / end, power)
+
+    return _for_each(at, bandwidths)
 
 
 def biases(
@@ -78,22 +95,33 @@ def _for_each(function: Callable[[float], float], bandwidths: Array) -> Array:
     return np.array([np.nan if np.isnan(n) else function(float(n)) for n in distinct])[places]
 
 
+def gaussian_ratio(q: int, modes: Array | float, p: float) -> Array:
+    """About the L^p norm over the L² norm of a Gaussian field with so many modes past the lowest.
+
+    Its sup norm is that of as many independent Gaussians.
+    """
+    return np.asarray((2 * np.log(2 * (q + 1) + modes)) ** max(1 / 2 - 1 / p, 0))
+
+
 def _ratio_to_l2(target: Target, bandwidth: float, p: float, operator: Operator) -> float:
     """‖U(f − σ_N f)‖_p over the L² norm of the same without any multiplication."""
     space, polynomial = target.space, target.series.filtered(bandwidth)
+    if target.homogeneous and isinstance(polynomial, BasisSeries):  # Its phases are random.
+        return float(gaussian_ratio(space.dim, bandwidth**space.dim, p))
 
-    def bias(of: Operator) -> Callable[[Array], Array]:
+    def bias(of: Operator) -> Function:
         exact, near = of(target), of(polynomial)
         return lambda x: exact(x) - near(x)
 
-    multiplied = isinstance(operator, Multiplication)
-    unmultiplied = operator.after if isinstance(operator, Multiplication) else operator
-    if p == np.inf and isinstance(polynomial, ZonalSeries) and not multiplied:
-        meridians = space.landmarks(int(max(16 * bandwidth, 1024)))
-        value = float(sizes_of(bias(operator)(meridians)).max())
-    else:
-        value = norm(space, bias(operator), p, bandwidth=bandwidth).value
-    return value / max(norm(space, bias(unmultiplied)).value, 1e-300)
+    def measured(function: Function, p: float) -> float:
+        if not isinstance(polynomial, ZonalSeries) or isinstance(operator, Multiplication):
+            return norm(space, function, p, bandwidth=bandwidth).value
+        # A function of the polar angle needs no search, and the probes are stratified in it.
+        if p == np.inf:
+            return float(sizes_of(function(space.landmarks(int(16 * bandwidth) + 1024))).max())
+        return integral_norm(Sizes(Tabulated(space, function)), p).value
+
+    return measured(bias(operator), p) / max(measured(bias(without_factors(operator)), 2), 1e-300)
 
 
 def blends(bias: Array, noise: Array, doubt: float) -> list[Array]:
