@@ -141,6 +141,12 @@ class Layout:
             waiting &= self.curves(ready.variable, predicted_size=len(self.labels)) != 1
         return np.asarray(waiting.any(axis=1))
 
+    def has_bandwidth(self) -> NDArray[np.bool_]:
+        """(curves,): whether the networks discretise some σ_N f."""
+        if "bandwidth" not in self.results.data_vars:  # No cell has been computed yet.
+            return np.zeros(len(self.errors), dtype=bool)
+        return np.asarray(np.isfinite(self.entries("bandwidth")).any(axis=(1, 2)))
+
     def is_plain_l2(self) -> NDArray[np.bool_]:
         """(curves,): whether the norm is the one that expected curves describe."""
         plain = np.ones(len(self.errors), dtype=bool)

@@ -10,7 +10,7 @@ from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.predicted import PredictedCurves
-from sweeps.fitting.verdict import MARGIN
+from sweeps.fitting.verdict import least_consistent
 from sweeps.fitting.window import FEWEST_SIZES
 
 
@@ -25,12 +25,13 @@ def fit_networks(
 ) -> Fits:
     """Fit every curve, and say whether it `stalls` at a floor that its prediction lacks.
 
-    A curve with a theory line or a limit should have no floor, so it gets one only if it stalls.
-    Any other flat stretch is a wiggle, and stays in the window.
+    A spectral construction converges, and so should any curve with a theory line. They get a
+    floor only if they stall. Any other flat stretch is a wiggle, and stays in the window.
     """
     measured = np.isfinite(layout.errors).any(axis=2)
     settled, unsettled = _settled(layout, measured, expected)
     has_theory = np.isfinite(theory["theory"])
+    is_spectral = layout.has_bandwidth()
     fit = partial(
         fit_curves,
         layout.labels,
@@ -40,10 +41,9 @@ def fit_networks(
         window=window,
         settled=settled,
         # A steep drop, as when the bandwidth passes a target's frequency, ends in a power law.
-        algebraic=has_theory & ((theory["no_guarantee"] == "") | np.isfinite(theory["limit"])),
+        algebraic=is_spectral & np.isfinite(theory["kernel_type"]),
     )
-    converges = has_theory if expected is None else has_theory | (expected.limit > 0)
-    fits, floored = fit(floorless=converges), fit()
+    fits, floored = fit(floorless=has_theory | is_spectral), fit()
     stalls = has_theory & _stalls(layout, floored["floor"], predicted)
     fits = {name: np.where(stalls, floored[name], values) for name, values in fits.items()}
     fits["stalls"] = stalls
@@ -76,6 +76,7 @@ def _stalls(layout: Layout, floor: Array, predicted: PredictedCurves | None) -> 
     near = measured & (last | (layout.mean("error") < 2 * floor[:, None]))
     errors = np.where(near[..., None], layout.errors, np.nan)
     tail = fit_curves(layout.labels, layout.sizes, errors, window=(0, np.inf))
-    # The floor was found in this same noise, so the interval counts double.
-    high = 2 * tail["high"] - tail["exponent"]
-    return np.asarray(np.isfinite(floor) & (high < predicted.slope(layout.sizes, near) - MARGIN))
+    # Misfit says nothing here. The floor was found in this same noise, which so counts double.
+    noise = (tail["high"] - tail["exponent"]) * np.sqrt(1 - tail["misfit_share"] ** 2)
+    least = least_consistent(predicted.slope(layout.sizes, near))
+    return np.asarray(np.isfinite(floor) & (tail["exponent"] + 2 * noise < least))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eignet.arrays import Array
 from sweeps.fitting.advice import SizeAxis, narrowing
 from sweeps.fitting.claim import Claim
 
@@ -19,6 +20,8 @@ SHORTFALL = 0.2
 VERDICTS = ("consistent", "faster", "slower", "inconclusive", "inadmissible")
 NO_THEORY = "no theory to compare with"
 UNEXPLAINED = "unexplained"
+
+Slope = TypeVar("Slope", float, Array)
 
 
 class Verdict(NamedTuple):
@@ -59,12 +62,13 @@ def judge(claim: Claim, axis: SizeAxis) -> Verdict:
         return slower
     if claim.low > claim.theory + MARGIN and not claim.limit <= claim.theory + MARGIN:
         return Verdict("faster", f"the interval lies above the {claim.source}, which is a bound")
-    if claim.low >= _least_consistent(claim.bar):
+    if claim.low >= least_consistent(claim.bar):
         return _consistent(claim, axis)
     return _too_wide(claim, axis)
 
 
-def _least_consistent(bar: float) -> float:
+def least_consistent(bar: Slope) -> Slope:
+    """The least slope that is no large shortfall from this bar."""
     return (1 - SHORTFALL) * bar - MARGIN
 
 
@@ -120,7 +124,7 @@ def _consistent(claim: Claim, axis: SizeAxis) -> Verdict:
     if claim.low > theory + MARGIN:
         reason = f"steeper than the theorem on this window only: the limit is {claim.limit:.3f}"
         return Verdict("consistent", reason)
-    if claim.high >= theory - MARGIN and claim.low >= _least_consistent(theory):
+    if claim.high >= theory - MARGIN and claim.low >= least_consistent(theory):
         later = f", though the limit is {claim.limit:.3f}" if claim.limit < theory - MARGIN else ""
         return Verdict("consistent", f"the interval meets the {claim.source} itself{later}")
     meets = f"the interval meets the predicted {claim.predicted:.3f}"
@@ -137,7 +141,7 @@ def _consistent(claim: Claim, axis: SizeAxis) -> Verdict:
 def _too_wide(claim: Claim, axis: SizeAxis) -> Verdict:
     """The interval must shrink until it is consistent or slower, whichever comes first."""
     below, above = claim.exponent - claim.low, claim.high - claim.exponent
-    to_be_consistent = (claim.exponent - _least_consistent(claim.bar)) / max(below, 1e-300)
+    to_be_consistent = (claim.exponent - least_consistent(claim.bar)) / max(below, 1e-300)
     to_be_slower = (claim.bar - MARGIN - claim.exponent) / max(above, 1e-300)
     reason, advice = narrowing(claim, axis, max(to_be_consistent, to_be_slower))
     return Verdict("inconclusive", reason, advice=advice)

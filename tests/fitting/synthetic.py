@@ -24,8 +24,12 @@ def results(curve, count=1, seeds=8, sigma=0.1):
 
 
 def networks(curve, **options):
-    """The same, as the results of one of eignet's own methods."""
-    return results(curve, **options).assign_attrs(method="monte-carlo")
+    """The same, as the results of a spectral construction."""
+    return (
+        results(curve, **options)
+        .assign(bandwidth=("M", np.sqrt(M)))
+        .assign_attrs(method="monte-carlo")
+    )
 
 
 def claim(exponent, **others):
@@ -36,17 +40,6 @@ def expectation(errors, limit):
     return xr.Dataset(
         {"expected_error": ("expected_size", errors), "expected_limit": limit},
         coords={"expected_size": FAR},
-    )
-
-
-def prediction(*shapes, largest=2.0**26):
-    return xr.Dataset(
-        {
-            "predicted_error": (("predicted_shape", "predicted_size"), np.array(shapes)),
-            "predicted_yet": ("predicted_size", np.ones(len(FAR), bool)),
-            "largest_size": largest,
-        },
-        coords={"predicted_size": FAR},
     )
 
 

@@ -9,13 +9,10 @@ from sweeps.fitting import fit_exponent, reduce_results
 from tests.fitting.synthetic import FAR, M, claim, expectation, networks, only, results
 
 
-def test_a_flat_stretch_of_an_expected_curve_is_no_floor():
-    def exact(m):
-        return (m / np.clip(m / 2**15, 1, 4)) ** -0.5
-
-    data = networks(exact(M))
-    assert only(reduce_results(data))["model"] == "power+floor"
-    known = only(reduce_results(data, None, expectation(exact(FAR), 0.5)))
+def test_a_flat_stretch_of_a_spectral_construction_is_no_floor_even_without_a_theorem():
+    stair = (M / np.clip(M / 2**15, 1, 4)) ** -0.5
+    assert only(reduce_results(results(stair)))["model"] == "power+floor"
+    known = only(reduce_results(networks(stair)))
     assert (known["model"], known["window_to"]) == ("power", M[-1])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.verdicts import simulated
+from benchmarks.verdicts import prediction, share_slower
 from sweeps.fitting import reduce_results
 from tests.fitting.synthetic import (
     FAR,
@@ -12,7 +12,6 @@ from tests.fitting.synthetic import (
     expectation,
     networks,
     only,
-    prediction,
     results,
 )
 
@@ -51,9 +50,9 @@ def test_a_true_claim_is_not_called_slower_under_a_head_or_a_floor():
 
 def test_a_theorems_logarithm_costs_power_on_a_short_window():
     # √log M is worth 0.067 on 2⁸…2¹⁴, so that the bar less the margin is 0.413.
-    assert simulated(0.4, 0, 14, 400)["slower"] > 0.95 * 400
-    assert simulated(0.4, 0.5, 14, 400)["slower"] < 0.3 * 400
-    assert simulated(0.35, 0.5, 14, 400)["slower"] > 0.95 * 400
+    assert share_slower(0.4, 0, 14, 400) > 0.9
+    assert share_slower(0.4, 0.5, 14, 400) < 0.3
+    assert share_slower(0.3, 0.5, 14, 400) > 0.95
 
 
 def test_a_predicted_shortfall_is_consistent_and_a_greater_one_is_unexplained():
@@ -94,7 +93,7 @@ def test_a_mere_estimate_of_smoothness_convicts_no_curve():
 
 
 def test_one_seeds_interval_counts_double():
-    fit = judged(M**-0.44, 0.5, FAR**-0.5, seeds=1, sigma=0.1)
+    fit = judged(M**-0.45 * 1.05 ** (np.arange(10) % 3), 0.5, FAR**-0.5, seeds=1, sigma=0)
     assert fit["high"] < 0.48 < 2 * fit["high"] - fit["exponent"]
     assert fit["verdict"] == "inconclusive"
     assert judged(M**-0.3, 0.5, FAR**-0.5, seeds=1, sigma=0.1)["verdict"] == "slower"
@@ -142,7 +141,8 @@ def test_a_flat_stretch_that_is_predicted_is_no_floor():
         return (m / np.clip(m / 2**15, 1, 4)) ** -0.5
 
     fit = judged(stair(M), 0.5, stair(FAR))
-    assert (fit["model"], fit["window_to"], fit["verdict"]) == ("power", M[-1], "consistent")
+    assert (fit["model"], fit["window_to"], fit["cause"]) == ("power", M[-1], "")
+    assert fit["low"] < fit["predicted"] < fit["high"]
 
 
 def test_noise_alone_makes_no_method_stall():

@@ -67,7 +67,7 @@ def test_a_window_that_is_steeper_than_its_limit_is_not_faster(run):
 
 
 def test_a_product_rules_poles_are_named_where_they_matter(run):
-    fits = run('method = "quadrature"', "q = 2, r = 1, gamma = 5", 2**15, p="[2, 8, inf]", seeds=2)
+    fits = run('method = "quadrature"', "q = 2, r = 1, gamma = 5", 2**15, p="[2, 8, inf]")
     assert fits.verdict.values.tolist() == ["consistent", "slower", "slower"]
     assert [cause[:6] for cause in fits.cause.values] == ["", "method", "method"]
     assert fits.limit.values == pytest.approx([1.25, 1.0625, 1])

@@ -8,7 +8,7 @@ q = 2
 r = 1
 gamma = 4
 M = { from = 256, to = 32768, factor = 2 }
-seed = { count = 4 }
+seed = { count = 8 }
 
 [experiments.frozen]
 family = "relu"
