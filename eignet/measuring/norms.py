@@ -1,6 +1,6 @@
 """L^p norms of functions, from their values at points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,15 +53,15 @@ def find_peaks(
     bandwidth: float,
     detail: float = 0,
     budget: int = 0,
-    suspects: Array | None = None,
+    suspects: Sequence[Array] = (),
 ) -> Peaks:
     """`search` from the first probes, the landmarks and features, and any further `suspects`."""
     space = sizes.space
     assert isinstance(space, Continuum)
     seen = Peaks(probes(space, 0).points, sizes.at_probes(0))
     seen = seen.joined(Peaks(*sizes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
-    if suspects is not None:
-        seen = seen.joined(Peaks.of(sizes, suspects))
+    for points in suspects:
+        seen = seen.joined(Peaks.of(sizes, points))
     if not np.isfinite(seen.heights).all():
         return seen.only(np.flatnonzero(~np.isfinite(seen.heights))[:1])
     return search(space, sizes, seen, max(detail, FIRST_ROUND), budget)

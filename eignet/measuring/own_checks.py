@@ -12,6 +12,7 @@ from eignet.operators import Derivative, Operator, without_factors
 from eignet.spaces.box import Box
 from eignet.targets.own import OwnTarget
 
+_KINK_MARGIN = 0.2  # A kink's exponent, 1, is estimated to better than this.
 _PATCHES_A_LAYER = 8  # At four points a patch, 32 fall in the layer.
 
 
@@ -33,7 +34,7 @@ class OwnChecks:
 
     def __init__(self, target: OwnTarget, operator: Operator) -> None:
         space, noise = target.space, target.value_noise
-        self._scan, self._noise = target.scan, noise.level
+        self._dim, self._scan, self._noise = space.dim, target.scan, noise.level
         self._coarser: Tabulated | None = None
         self.patches = 0.0
         """As for `integral_norm`: enough that the probes cannot miss a layer of the gradient."""
@@ -52,9 +53,10 @@ class OwnChecks:
         """Why no number of points would measure an error in L^p, if so."""
         if self._coarser is None:
             return ""
-        # Across a surface, distance^α has a gradient in L^p for (1 − α) p < 1. Near that limit,
-        # much of its norm is closer to the surface than any step.
-        if 1 - self._scan.holder_exponent > max(0.75 / p, 0.2):
+        # About a set of codimension c, distance^α has a gradient in L^p for (1 − α) p < c. Near
+        # that limit, much of its norm is closer to the set than any step.
+        exponents = {self._dim: self._scan.point_exponent, 1: self._scan.surface_exponent}
+        if any(1 - alpha > max(0.75 * c / p, _KINK_MARGIN) for c, alpha in exponents.items()):
             return f"the target has a jump or a cusp, so its gradient in L^{p:g} cannot be measured"
         if p < np.inf and 4 * self.patches > FIRST_ROUND << (ROUNDS - 1):
             return "the target has a layer that is too thin for points to measure its gradient"

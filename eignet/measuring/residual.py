@@ -18,7 +18,7 @@ from eignet.measuring.norms import (
 from eignet.measuring.own_checks import OwnChecks
 from eignet.measuring.sampling import ROUNDS, Sizes, Tabulated, probes, sizes_of
 from eignet.measuring.search import Peaks
-from eignet.measuring.suspects import search_budget, suspects
+from eignet.measuring.suspects import suspects
 from eignet.measuring.tail import with_tail
 from eignet.network import Network
 from eignet.operators import IDENTITY, Bessel, Operator, without_factors
@@ -106,10 +106,8 @@ class Residual:
 
     @cached_property
     def _peaks(self) -> Peaks:
-        network, places = self._network, suspects(self._network, self._target.space)
-        return find_peaks(
-            self._sizes, self._bandwidth, len(network), search_budget(network), places
-        )
+        places, budget = suspects(self._network, self._target.space)
+        return find_peaks(self._sizes, self._bandwidth, len(self._network), budget, places)
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""

@@ -19,6 +19,7 @@ from eignet.spaces.base import Continuum
 _BLOCK = 1 << 14
 _FOLLOWED, _KEPT, _APART = 512, 128, 1 / 16
 _STEPS, _TRIALS = 8, 8
+_PURSUED, _PURSUIT_STEPS = 16, 6
 _SHORTEST, _OCTAVES = 2.0**-34, 16  # The Hölder exponent is read from the last octaves of a zoom.
 _FEATURE_LEVELS = [0, 2, 4, 7, 10]
 
@@ -28,8 +29,10 @@ class Scan(NamedTuple):
 
     features: Array
     """Points on and around them."""
-    holder_exponent: float
-    """The least along any chord: 0 at a jump, 1 at a kink, and infinite if all are smooth."""
+    surface_exponent: float
+    """The least Hölder exponent along a chord: 0 at a jump, 1 at a kink, infinite if smooth."""
+    point_exponent: float
+    """The same at single points, which random chords miss."""
     thinnest_layer: float
     """The least width that holds half of a chord's change, as a share of the space's width.
     Infinite if none is much shorter than its chord."""
@@ -107,17 +110,46 @@ def _zoom(space: Continuum, function: Function, chords: _Chords, count: int) -> 
     return levels
 
 
-def _holder_exponent(levels: list[_Level], floors: Array) -> float:
+def _sharpen(
+    space: Continuum, function: Function, middles: Array, halves: Array, radius: float, steps: int
+) -> Peaks:
+    """Move chords, first by about `radius`, to where they bend most."""
+    rng, radii = measuring_stream(0, 2), np.full(len(halves), radius)
+    bent = Peaks(middles, _bends(space, function, halves, middles))
+    bends_at = partial(_bends, space, function, np.repeat(halves, _TRIALS, axis=0))
+    for _ in range(steps):
+        bent, radii = step_up(space, bends_at, bent, radii, _TRIALS, rng)
+    return bent
+
+
+def _pursue(
+    space: Continuum, function: Function, middles: Array, halves: Array, radius: float, count: int
+) -> list[_Level]:
+    """Like `_zoom`, but each half may move sideways too, and so close in on a single point."""
+    levels = []
+    for _ in range(count):
+        levels += _zoom(space, function, _Chords.about(space, middles, halves), 1)
+        halves, radius = halves / 2, radius / 2
+        middles = _sharpen(space, function, middles, halves, 4 * radius, _PURSUIT_STEPS).points
+    return levels
+
+
+def _floors(levels: list[_Level], noise: float) -> Array:
+    """For each chord, the size under which a bend may be mere rounding."""
+    return 300 * noise + 1e-13 * levels[0].sizes
+
+
+def _holder_exponent(levels: list[_Level], noise: float) -> float:
     coarse, fine = levels[-1 - _OCTAVES], levels[-1]
     # Rounding a coordinate moves a steep function by a share of its range over so short a chord.
-    real = (fine.bends > floors + 1e-2 * fine.ranges) & (coarse.bends > 0)
+    real = (fine.bends > _floors(levels, noise) + 1e-2 * fine.ranges) & (coarse.bends > 0)
     exponents = np.log2(coarse.bends[real] / fine.bends[real]) / _OCTAVES
     return float(exponents.min(initial=np.inf))
 
 
-def _thinnest_layer(levels: list[_Level], floors: Array, length: float) -> float:
+def _thinnest_layer(levels: list[_Level], noise: float, length: float) -> float:
     ranges = np.array([level.ranges for level in levels])
-    holding = (ranges > np.maximum(ranges[0] / 2, floors)).any(axis=1)
+    holding = (ranges > np.maximum(ranges[0] / 2, _floors(levels, noise))).any(axis=1)
     halvings = np.flatnonzero(holding).max(initial=0)
     return float(length * 2.0**-halvings) if halvings > 3 else np.inf
 
@@ -131,17 +163,19 @@ def scan(space: Continuum, function: Function, noise: float = 0.0) -> Scan:
     bent, halves = _most_bent(space, function, radius)
 
     depth = int(np.log2(radius / _SHORTEST))
-    levels = _zoom(space, function, _Chords.about(space, bent.points, halves), depth)
-    floors = 300 * noise + 1e-13 * levels[0].sizes
-    exponent = _holder_exponent(levels, floors)
-    layer = _thinnest_layer(levels, floors, radius / 2)
+    crossings = _zoom(space, function, _Chords.about(space, bent.points, halves), depth)
 
     # A chord may only graze a bump, so move each to where it bends most.
-    rng, radii = measuring_stream(0, 2), np.full(len(halves), 2 * radius)
-    bends_at = partial(_bends, space, function, np.repeat(halves, _TRIALS, axis=0))
-    for _ in range(_STEPS):
-        bent, radii = step_up(space, bends_at, bent, radii, _TRIALS, rng)
-    sharpest = _Chords.about(space, bent.points, halves).only(np.argsort(bent.heights)[-_KEPT:])
+    bent = _sharpen(space, function, bent.points, halves, 2 * radius, _STEPS)
+    order = np.argsort(-bent.heights)
+    sharpest = _Chords.about(space, bent.points, halves).only(order[:_KEPT])
     levels = _zoom(space, function, sharpest, max(_FEATURE_LEVELS) + 1)
-    features = np.vstack([levels[level].chords.points(space, 3) for level in _FEATURE_LEVELS])
-    return Scan(features, exponent, layer)
+    first = order[:_PURSUED]
+    pursuit = _pursue(space, function, bent.points[first], halves[first], radius, depth)
+    around = [levels[level] for level in _FEATURE_LEVELS] + pursuit[::3]
+    return Scan(
+        np.vstack([level.chords.points(space, 3) for level in around]),
+        _holder_exponent(crossings, noise),
+        _holder_exponent(pursuit, noise),
+        _thinnest_layer(crossings, noise, radius / 2),
+    )

@@ -16,7 +16,28 @@ Heights = Callable[[Array], Array]
 _BATCH = 256  # From this many points at a time, large networks on S² are summed by a tree.
 _CLIMBERS, _FINALISTS = 32, 4
 _MOST_STEPS, _PATIENCE, _GAIN = 48, 3, 1.003
-_GENERATIONS, _CHILDREN = 6, 4
+_LEAST_BUDGET = 2048
+
+
+class _Generation(NamedTuple):
+    """New points about the best so far. Lengths are in units of the spacing of the peaks."""
+
+    share: float
+    """Of the whole budget."""
+    reach: float
+    children: int
+    apart: float
+    """Only the best point in each cube of this side has children."""
+
+
+_EVEN_SHARE = 0.1
+_GENERATIONS = (
+    _Generation(0.2, 48, 4, 4),
+    _Generation(0.25, 32, 4, 4),
+    _Generation(0.2, 12, 4, 4),
+    _Generation(0.15, 4, 6, 3),
+    _Generation(0.1, 1.5, 8, 2),
+)
 
 
 class Peaks(NamedTuple):
@@ -50,20 +71,28 @@ def separated(space: Continuum, peaks: Peaks, count: int, distance: float) -> In
     return np.array(taken, dtype=np.int64)
 
 
-def explore(space: Continuum, function: Heights, seen: Peaks, spacing: float, budget: int) -> Peaks:
-    """The best of `budget` more points, for a function with a peak about every `spacing`.
+def _best_in_each_cube(peaks: Peaks, side: float) -> Peaks:
+    """For peaks in order from the highest down. It is cruder than `separated`, but quicker."""
+    cubes = np.floor(peaks.points / side)
+    labels = (cubes * np.random.default_rng(0).random(cubes.shape[1])).sum(axis=1)  # One to a cube.
+    return peaks.only(np.sort(np.unique(labels, return_index=True)[1]))
 
-    A quarter are spread evenly. High peaks come in clusters, so the rest are drawn about the best
-    so far, from far off at first, and then from ever closer.
+
+def explore(space: Continuum, function: Heights, seen: Peaks, spacing: float, budget: int) -> Peaks:
+    """What is `seen`, and `budget` more points, for a function with a peak about every `spacing`.
+
+    A few are spread evenly. High peaks come in regions where the function is large, so the rest
+    are drawn about the best so far: far and wide at first, and then ever closer.
     """
-    rng = np.random.default_rng(1)
-    batch = max(budget // 8, _BATCH)
-    seen = seen.joined(Peaks.of(function, space.sample(2 * batch, rng)))
-    for reach in np.geomspace(32, 1.5, _GENERATIONS):
-        seen = seen.highest(batch)
-        parents = np.repeat(seen.points[: batch // _CHILDREN], _CHILDREN, axis=0)
-        radii = min(spacing * reach, 2) * 6 ** -rng.random((len(parents), 1))
-        seen = seen.joined(Peaks.of(function, space.nearby(parents, radii, rng)))
+    rng, budget = np.random.default_rng(1), max(budget, _LEAST_BUDGET)
+    evenly = space.sample(max(int(_EVEN_SHARE * budget), _BATCH), rng)
+    seen = seen.joined(Peaks.of(function, evenly))
+    for share, reach, children, apart in _GENERATIONS:
+        count = -(-max(int(share * budget), _BATCH) // children)
+        parents = _best_in_each_cube(seen.highest(8 * count), apart * spacing * space.radian)
+        starts = np.repeat(parents.points[:count], children, axis=0)
+        radii = min(spacing * reach, 2) * 3 ** -rng.random((len(starts), 1))
+        seen = seen.joined(Peaks.of(function, space.nearby(starts, radii, rng)))
     return seen
 
 

@@ -1,6 +1,7 @@
 """What a network's centres and weights tell of where its error peaks."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,31 +19,45 @@ _AXES = 4  # Along later axes of a product rule, too few nodes' errors add up to
 _NEAR_A_POLE = 48
 
 
+class Suspects(NamedTuple):
+    """Points to try, and how many more to spend on looking elsewhere."""
+
+    points: list[Array]
+    budget: int
+
+
 def _is_independent(network: Network) -> bool:
     """Whether its weights are all of one size, as those of independent neurons are."""
     sizes = np.abs(network.weights[:: 1 + len(network) // 1024])
     return bool(np.allclose(sizes, sizes[:1], rtol=1e-9, atol=0))
 
 
-def search_budget(network: Network) -> int:
-    """How many points to spend on looking for the peaks of its error.
+def _nodes(network: Network) -> Array | None:
+    """Its centres as points of a sphere, if its neurons are zonal."""
+    kernel, centers = network.kernel, network.centers
+    if isinstance(kernel, Lifted):  # The constructions see the box as [−1, 1]^q.
+        box, slopes = kernel.box, centers[:, :-1]
+        biases = centers[:, -1] + (box.low + box.high) / 2 * slopes.sum(axis=1)
+        return np.column_stack([box.width / 2 * slopes, biases])
+    if isinstance(kernel, DerivedKernel) and centers.shape[1] > kernel.input_width(centers):
+        return kernel.plain(centers, network.weights)[0]
+    return centers if isinstance(kernel, ZonalKernel | DerivedKernel) else None
 
-    A cubature's error has a peak for every few neurons. That of independent neurons is far
-    smoother.
+
+def _product_axes(nodes: Array) -> Array | None:
+    """The axes of a product rule, however it is turned: they are its nodes' principal axes.
+
+    Its nodes crowd at the poles, so that the first axis has about half of their second moment,
+    and the second a quarter. None if these nodes are spread more evenly.
     """
-    budget = min(len(network) / 4, 64 * np.sqrt(len(network)))
-    return int(budget / 16 if _is_independent(network) else budget)
+    moments, axes = np.linalg.eigh(nodes.T @ nodes)
+    return np.asarray(axes.T[::-1][:_AXES]) if moments[-1] > 1.4 * moments[0] else None
 
 
-def _along_axes(centers: Array) -> Array:
-    """Points at and near the poles of a product rule, and on the great circles through them.
-
-    However the rule is turned, its axes are the principal axes of its nodes.
-    """
-    sphere, rng = Sphere(centers.shape[1] - 1), measuring_stream(2)
-    axes = np.linalg.eigh(centers.T @ centers).eigenvectors.T[::-1][:_AXES]
-    poles = np.vstack([axes, -axes])
-    steps = len(centers) ** (1 / sphere.dim)
+def _along(axes: Array, size: int) -> Array:
+    """Points at and near the poles of a rule of this size, and on the great circles through them."""
+    sphere, rng = Sphere(axes.shape[1] - 1), measuring_stream(2)
+    poles, steps = np.vstack([axes, -axes]), size ** (1 / sphere.dim)
     radii = 8 / steps * 16 ** -rng.random((len(poles) * _NEAR_A_POLE, 1))
     near = sphere.nearby(np.repeat(poles, _NEAR_A_POLE, axis=0), radii, rng)
     angles = np.linspace(0, 2 * np.pi, int(min(8 * steps, 1024)), endpoint=False)
@@ -51,25 +66,27 @@ def _along_axes(centers: Array) -> Array:
     return np.vstack([poles, near, *circles])
 
 
-def _along_lifted_axes(centers: Array, box: Box) -> Array:
-    """The same for neurons (w, b) on a box, which the constructions see as [−1, 1]^q."""
-    half, middle = box.width / 2, (box.low + box.high) / 2
-    slopes, biases = centers[:, :-1], centers[:, -1]
-    points = _along_axes(np.column_stack([half * slopes, biases + middle * slopes.sum(axis=1)]))
+def _lowered(points: Array, box: Box) -> Array:
+    """The points of the box whose lifts to the sphere are among these."""
     inside = points[np.abs(points[:, :-1]).max(axis=1) < points[:, -1]]
-    return box.settle(middle + half * inside[:, :-1] / inside[:, -1:])
+    return box.settle(box.low + box.width / 2 * (1 + inside[:, :-1] / inside[:, -1:]))
 
 
-def suspects(network: Network, space: Space) -> Array | None:
-    """The spikes of its largest neurons, and where the errors of a rule's nodes add up."""
-    kernel, centers = network.kernel, network.centers
-    found = [kernel.peaks(centers, network.weights)]
-    if space.dim > 1 and not _is_independent(network):
-        if isinstance(kernel, Lifted):
-            found.append(_along_lifted_axes(centers, kernel.box))
-        elif isinstance(kernel, ZonalKernel | DerivedKernel):
-            if isinstance(kernel, DerivedKernel) and centers.shape[1] > space.dim + 1:
-                centers = kernel.plain(centers, network.weights)[0]
-            found.append(_along_axes(centers))
-    points = [part for part in found if part is not None]
-    return np.vstack(points) if points else None
+def suspects(network: Network, space: Space) -> Suspects:
+    """The spikes of its largest neurons, and the places where the errors of a rule's nodes add up.
+
+    A cubature's error has a peak for every few neurons, so the budget grows with their number.
+    It is smaller where the suspects are likely to win, and for independent neurons, whose error
+    is far smoother.
+    """
+    size, spikes = len(network), network.kernel.peaks(network.centers, network.weights)
+    points = [] if spikes is None else [spikes]
+    budget = int(min(size / 4, 64 * np.sqrt(size)))
+    if _is_independent(network):
+        return Suspects(points, budget // 16)
+    nodes = _nodes(network) if space.dim > 1 else None
+    if nodes is None or (axes := _product_axes(nodes)) is None:
+        return Suspects(points, budget)
+    places = _along(axes, size)
+    points.append(_lowered(places, space) if isinstance(space, Box) else places)
+    return Suspects(points, budget // 4)

@@ -105,6 +105,11 @@ class Continuum(Space):
     Distances are scaled so that a ball of radius 1 is the whole space.
     """
 
+    @property
+    def radian(self) -> float:
+        """How far, in its coordinates, `nearby` moves a point for a radius of 1."""
+        return 1.0
+
     @abstractmethod
     def distances(self, points: Array, center: Array) -> Array:
         """From each of the points (n, coordinates) to one centre (coordinates,)."""

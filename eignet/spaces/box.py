@@ -36,6 +36,10 @@ class Box(Continuum):
     def width(self) -> float:
         return self.high - self.low
 
+    @property
+    def radian(self) -> float:
+        return self.width / np.pi
+
     def sample(self, count: int, rng: np.random.Generator, *, spread: bool = False) -> Array:
         return self.low + self.width * unit_cube(count, self.dim, rng, spread=spread)
 
