@@ -6,8 +6,38 @@ Importing this module loads no numerical library, so that specs are checked at o
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-NUMERICS = 1
-"""Raised whenever a change alters any computed result, so that stored results go stale."""
+NUMERICS = {
+    "sums and bases": 1,
+    # Constructions.
+    "monte-carlo": 1,
+    "modewise": 1,
+    "stratified": 1,
+    "quadrature": 1,
+    "least-squares": 2,
+    "greedy": 2,
+    # Kernels.
+    "relu": 1,
+    "zonal": 1,
+    "translation": 1,
+    "svd": 1,
+    "point clouds": 1,
+    "kernel matrices": 2,
+    # Built-in targets, on spheres and tori unless they say otherwise.
+    "rough": 2,
+    "random-field": 2,
+    "singularity": 1,
+    "singularity on tori": 2,
+    "singularity under (I − Δ)^(a/2)": 2,
+    "smooth": 1,
+    "targets on data": 1,
+    # Measurements.
+    "norms up to p = 2": 1,
+    "norms past p = 2": 2,
+    "norms of own targets": 2,
+    "norms on data": 1,
+}
+"""The version of each part. Raise it when a change alters a result that the part decides: the
+stored experiments that use the part then go stale. `sweeps.networks.numerics` says which do."""
 
 
 class Item(NamedTuple):

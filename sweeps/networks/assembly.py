@@ -216,8 +216,7 @@ def method_of(settings: NetworkSettings, sources: Sources, cell: Cell) -> eignet
 def operator_of(
     settings: NetworkSettings, sources: Sources, space: eignet.Space, a: float
 ) -> Operator:
-    whole = settings.operator == "derivative" and a >= 0 and a % 1 == 0
-    operator: Operator = eignet.Derivative(int(a)) if whole else eignet.Bessel(a)
+    operator: Operator = eignet.Bessel(a) if settings.is_bessel(a) else eignet.Derivative(int(a))
     if not settings.multiply_by:
         return operator
     function = checked(sources.function(settings.multiply_by), "function")

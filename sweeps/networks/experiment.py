@@ -27,6 +27,7 @@ from sweeps.experiment import (
     Theory,
 )
 from sweeps.networks.axes import curve_axes, target_axes
+from sweeps.networks.numerics import parts_used
 from sweeps.networks.settings import Domain, NetworkSettings, is_code, is_data
 
 if TYPE_CHECKING:
@@ -58,11 +59,10 @@ class NetworkExperiment(Experiment):
     def definition(self) -> dict[str, Any]:
         # Defaults are left out, so that a key added in a later release changes no definition.
         keys = self.settings.model_dump(mode="json", exclude_defaults=True)
-        return keys | {
-            "method": self.settings.method,
-            "target": self.settings.target,
-            "numerics": catalog.NUMERICS,
-        }
+        return keys | {"method": self.settings.method, "target": self.settings.target}
+
+    def numerics(self, axes: Grid) -> dict[str, int]:
+        return {part: catalog.NUMERICS[part] for part in sorted(parts_used(self.settings, axes))}
 
     def code(self) -> tuple[str, ...]:
         s = self.settings

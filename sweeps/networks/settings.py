@@ -163,6 +163,10 @@ class NetworkSettings(_Table):
             return "box" if self.domain.box else "cloud" if self.domain.cloud else "matrix"
         return self.domain or ("torus" if self.family == "translation" else "sphere")
 
+    def is_bessel(self, a: float) -> bool:
+        """Whether the order a means (I − Δ)^(a/2), and not one of ∇, Δ, ∇Δ, …"""
+        return self.operator == "bessel" or a < 0 or a % 1 != 0
+
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         family, method, kind = self.family, self.method, self.space_kind

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 MOST_ROWS = 500
 """Of one table. Past them, only `slower` curves are shown."""
 
+NARROW_SCREEN = 80
+"""A table that would be wider has its columns set closer."""
+
 STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconclusive": "yellow"}
 
 
@@ -36,7 +39,15 @@ def exponent_table(tree: xr.DataTree) -> RenderableType:
 
 def render(text: Sheet) -> RenderableType:
     """Lay a sheet out. Every string is passed as `Text`, so none is read as markup."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    widths = [max(map(len, column)) for column in zip(text.header, *text.cells, strict=True)]
+    is_wide = sum(widths) + 2 * (len(widths) - 1) > NARROW_SCREEN
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, 0 if is_wide else 1),
+        collapse_padding=True,
+    )
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
     slower = [line for line in text.cells[MOST_ROWS:] if line[-1].startswith("slower")]

@@ -68,8 +68,10 @@ def law(fit: Record) -> str:
 
 def explanation(fit: Record) -> str:
     """Why a curve is slower, or what an inconclusive one lacks; nothing for the others."""
+    if fit.get("verdict") == "slower":
+        return label(f"{fit['cause']} ({fit['reason']})" if law(fit) else fit["cause"])
     if fit.get("verdict") != "inconclusive":
-        return label(fit.get("cause", ""))
+        return ""
     if not fit["model"]:
         return label(fit["window_reason"])
     return f"{label(fit['advice'])} would help" if fit["advice"] else label(fit["reason"])

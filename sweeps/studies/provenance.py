@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 
 from storage.status import Status
 from sweeps.errors import InputError, StaleError
+from sweeps.experiment import Grid
 from sweeps.spec.axes import as_arguments
 from sweeps.spec.loading import suggestion
 from sweeps.spec.model import ExperimentTable
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
     from storage.store import Store
 
 
-def describe(study: Study, location: str, inputs: Mapping[str, str]) -> dict[str, Any]:
-    """The attributes of a study's results, which use the given files besides its bundle's."""
-    definition = study.experiment.definition()
-    identity = json.dumps([definition, list(study.grid), study.bundle.digests], sort_keys=True)
+def describe(study: Study, axes: Grid, location: str, inputs: Mapping[str, str]) -> dict[str, Any]:
+    """The attributes of results on these axes, which use the given files besides the bundle's."""
+    definition, numerics = study.experiment.definition(), study.experiment.numerics(axes)
+    identity = json.dumps(
+        [definition, list(study.grid), study.bundle.digests, *numerics.items()], sort_keys=True
+    )
     root = study.bundle.root
     return {
         "family": study.table.family,
@@ -37,6 +40,7 @@ def describe(study: Study, location: str, inputs: Mapping[str, str]) -> dict[str
         "measures": list(study.measure),
         "fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:32],
         "definition": json.dumps(definition),
+        "numerics": json.dumps(numerics),
         "settings": study.table.model_dump_json(exclude_unset=True, exclude={"grid"}),
         "inputs": json.dumps({**inputs, **study.bundle.digests}, sort_keys=True),
         "folder": str(root)
@@ -52,6 +56,8 @@ def changes(study: Study, store: Store) -> list[str]:
         json.loads(attrs["definition"]),
         json.loads(json.dumps(study.experiment.definition())),
     )
+    # The first release kept one version in the definition, and there every part was at 1.
+    old.pop("numerics", None)
     found = [
         f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
         for key in old | new
@@ -64,6 +70,8 @@ def changes(study: Study, store: Store) -> list[str]:
         for dim, values in study.grid.items():
             if _kind(store.layouts[study.name].axis(dim).item(0)) != _kind(values[0]):
                 found.append(f"the axis {dim} holds another kind of value")
+    if not found:
+        found += _changed_numerics(study, store)
     inputs, known = json.loads(attrs["inputs"]), study.bundle.digests
     for name in inputs | dict(known):
         now = known.get(name) or digest(study.bundle.root / name)
@@ -72,6 +80,15 @@ def changes(study: Study, store: Store) -> list[str]:
         elif now != inputs[name]:
             found.append(f"{name} is gone" if now == MISSING else f"{name} was edited")
     return found
+
+
+def _changed_numerics(study: Study, store: Store) -> list[str]:
+    """Of the parts that the stored entries depend on, whatever today's grid asks for."""
+    layout = store.layouts[study.name]
+    now = study.experiment.numerics({dim: layout.axis(dim).tolist() for dim in layout.labels})
+    then = json.loads(store.attributes(study.name).get("numerics", "{}"))
+    parts = [part for part, version in now.items() if then.get(part, 1) != version]
+    return [f"eignet's numerics have changed ({', '.join(parts)})"] if parts else []
 
 
 def stored_study(store: Store, name: str, folder: Path | None = None) -> Study:

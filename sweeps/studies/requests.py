@@ -75,7 +75,8 @@ def prepare(
     inputs = Inputs(study, digests | dict(study.bundle.digests))
     # An opaque file that appears only after the first run is something that the cells wrote.
     inputs.note(survey.used | (set() if stored else study.bundle.opaque()))
-    group.attrs |= describe(study, str(writer.place), inputs.digests) | fit.attrs()
+    axes = {dim: axis.tolist() for dim, axis in group.axes.items()}
+    group.attrs |= describe(study, axes, str(writer.place), inputs.digests) | fit.attrs()
     if study.experiment.overrides("derived"):
         grid = {d: as_arguments(study.experiment, d, group.axes[d].tolist()) for d in study.grid}
         labels = runners.ask(study.bundle, asking.derived, study.experiment, grid)
