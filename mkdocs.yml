@@ -19,12 +19,15 @@ nav:
   - Running sweeps:
       - spec.md
       - networks.md
+      - targets.md
       - commands.md
       - clusters.md
       - nightly.md
   - Reading results:
       - store.md
+      - measuring.md
       - fitting.md
+      - verdicts.md
       - report.md
   - Your own problem:
       - own.md
