@@ -1,17 +1,12 @@
 """How often the fitted interval holds the true exponent: `python -m benchmarks.coverage`."""
 
-import time
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 from scipy.special import stdtrit
 
 from eignet.arrays import Array
-from storage import Status
-from sweeps.fitting import reduce_results
 from sweeps.fitting.fit import fit_curves
 
 SIZES = 2.0 ** np.arange(8, 18)
@@ -48,6 +43,12 @@ CASES = {
     "floor, added": Case(lambda m, s: m**-s + 2 ** (-15 * s)),
     "s = 0.15, floor by maximum": Case(_floor, 0.15),
     "s = 0.15, floor by root-sum-square": Case(_root_sum_square, 0.15),
+    "floor at 2¹², added": Case(lambda m, s: m**-s + 2 ** (-12 * s)),
+    "s = 0.75, floor at 2¹⁸, added": Case(lambda m, s: m**-s + 2 ** (-18 * s), 0.75),
+    "s = 1.5, floor at 2¹³, added": Case(lambda m, s: m**-s + 2 ** (-13 * s), 1.5),
+    "s = 0.25, floor added": Case(lambda m, s: m**-s + 2 ** (-15 * s), 0.25),
+    "factor 1 + 16/√M": Case(lambda m, s: m**-s * (1 + 16 / np.sqrt(m))),
+    "flat": Case(lambda m, s: m**-s, 0),
 }
 
 
@@ -59,6 +60,10 @@ class Score(NamedTuple):
     """The median."""
     against_t: float
     """That median over the one of the t interval on per-seed slopes through all sizes."""
+    floors: float
+    """The share of trials that were given a floor."""
+    exponentials: float
+    """The share that were called faster than any power."""
 
 
 def noisy(curve: Array, seeds: int, rho: float, trials: int, rng: np.random.Generator) -> Array:
@@ -78,46 +83,31 @@ def score(name: str, seeds: int, rho: float, trials: int = TRIALS) -> Score:
     fits = fit_curves(SIZES, np.tile(SIZES, (trials, 1)), errors, kappa=case.kappa)
     half_width = float(np.median(fits["high"] - fits["low"]) / 2)
     coverage = float(np.mean((fits["low"] <= case.exponent) & (case.exponent <= fits["high"])))
+    laws = [float(np.mean(fits["model"] == law)) for law in ("power+floor", "exponential")]
     if seeds == 1:
-        return Score(coverage, half_width, np.nan)
+        return Score(coverage, half_width, np.nan, *laws)
     x = np.log(SIZES) - np.log(SIZES).mean()
     slopes = x @ np.log(errors) / (x @ x)
     plain = stdtrit(seeds - 1, 0.975) * np.median(slopes.std(axis=1, ddof=1)) / np.sqrt(seeds)
-    return Score(coverage, half_width, half_width / plain)
-
-
-def judged(exponent: float, claimed: float, trials: int) -> tuple[dict[str, float], float]:
-    """The share of each verdict with 8 seeds, and the seconds that the reduction took."""
-    errors = noisy(SIZES**-exponent, 8, 0, trials, np.random.default_rng(0))
-    dims = ("trial", "M", "seed")
-    results = xr.Dataset(
-        {"error": (dims, errors), "status": (dims, np.full(errors.shape, Status.DONE))},
-        coords={"M": SIZES},
-        attrs={"size": "M"},
-    )
-    start = time.perf_counter()
-    verdicts = reduce_results(results, xr.Dataset({"theory": claimed}))["verdict"].values
-    shares = {verdict: count / trials for verdict, count in Counter(verdicts).most_common()}
-    return shares, time.perf_counter() - start
+    return Score(coverage, half_width, half_width / plain, *laws)
 
 
 def main() -> None:
     """Print the figures of docs/fitting.md."""
-    print("| Curve | ρ | " + " | ".join(f"{n} seed{'s' * (n > 1)}" for n in SEEDS) + " |")
-    print("|---" * (2 + len(SEEDS)) + "|")
-    ratios = []
+    print("| Curve | ρ | " + " | ".join(f"{n} seed{'s' * (n > 1)}" for n in SEEDS), end="")
+    print(" | Given a floor, 5 seeds |")
+    print("|---" * (3 + len(SEEDS)) + "|")
+    ratios, exponentials = [], []
     for name in CASES:
         for rho in CORRELATIONS:
             scores = [score(name, seeds, rho) for seeds in SEEDS]
             cells = " | ".join(f"{s.coverage:.1%} ±{s.half_width:.3f}" for s in scores)
-            print(f"| {name} | {rho:g} | {cells} |")
+            print(f"| {name} | {rho:g} | {cells} | {scores[SEEDS.index(5)].floors:.1%} |")
+            exponentials += [s.exponentials for s in scores]
             if name == "clean":
                 ratios += [s.against_t for s in scores]
     print(f"\nClean curves are at most {np.nanmax(ratios):.2f} times as wide as the t interval.")
-    for exponent in (0.4, 0.5):
-        shares, seconds = judged(exponent, 0.5, 10_000)
-        verdicts = ", ".join(f"{share:.1%} {verdict}" for verdict, share in shares.items())
-        print(f"10,000 curves of slope {exponent} against 0.5, in {seconds:.1f} s: {verdicts}.")
+    print(f"At most {max(exponentials):.2%} of an entry's curves are called exponential.")
 
 
 if __name__ == "__main__":

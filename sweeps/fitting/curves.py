@@ -1,11 +1,15 @@
 """Error curves in logarithms, in batches of equal length so that every step is vectorised."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
+
+Flags = NDArray[np.bool_]
 
 BATCH_POINTS = 4096
 """Sizes in one batch, summed over its curves. Keeps the search for bends in the cache."""
@@ -20,7 +24,9 @@ class Curves:
     x: Array
     """(c, k): log size."""
     y: Array
-    """(c, k): the mean over seeds of log error."""
+    """(c, k): the mean over seeds of log error, less `log_factor`."""
+    log_factor: Array
+    """(c, k): κ · log log size, the part of the log error that was declared."""
     deviations: Array
     """(c, k, n): each seed's distance from that mean; 0 where the seed is missing."""
     counts: Indices
@@ -30,8 +36,23 @@ class Curves:
     last: Indices
     """(c, k): the last input column with this size."""
 
+    @cached_property
+    def span(self) -> Array:
+        """(c, 1): the range of log size."""
+        return self.x[:, -1:] - self.x[:, :1]
 
-def batches(sizes: Array, logs: Array) -> Iterator[Curves]:
+    @cached_property
+    def u(self) -> Array:
+        """(c, k): log size, scaled to [0, 1]."""
+        return (self.x - self.x[:, :1]) / self.span
+
+    def select(self, which: Indices, points: slice = slice(None)) -> "Curves":
+        """Some of the curves, at some of their points."""
+        names = [field.name for field in fields(self) if field.name != "rows"]
+        return Curves(self.rows[which], *(getattr(self, name)[which, points] for name in names))
+
+
+def batches(sizes: Array, logs: Array, kappa: float) -> Iterator[Curves]:
     """Group curves by their number of usable sizes.
 
     `sizes` is (c, k) and `logs` (c, k, n), with NaN for what must stay out. Columns of equal
@@ -63,15 +84,24 @@ def batches(sizes: Array, logs: Array) -> Iterator[Curves]:
             points = offsets[rows, None] + np.arange(k)
             counts = present[points].sum(axis=2)
             y = merged[points].sum(axis=2) / counts
+            log_size = x.ravel()[starts[points]]
+            log_factor = kappa * np.log(log_size) if kappa else np.zeros_like(y)
             yield Curves(
                 rows=rows,
-                x=x.ravel()[starts[points]],
-                y=y,
+                x=log_size,
+                y=y - log_factor,
+                log_factor=log_factor,
                 deviations=np.where(present[points], merged[points] - y[..., None], 0),
                 counts=counts,
                 first=order.ravel()[starts[points]],
                 last=order[is_last][points],
             )
+
+
+def between(start: Indices, stop: Indices, k: int) -> Array:
+    """(…, k): 1 for the points from `start` to `stop`, both included, and 0 for the others."""
+    points = np.arange(k)
+    return ((points >= start[..., None]) & (points <= stop[..., None])).astype(float)
 
 
 def slope_weights(x: Array, inside: Array) -> Array:

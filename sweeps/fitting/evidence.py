@@ -1,144 +1,251 @@
-"""How well each shape explains a curve, given the scatter of its seeds."""
+"""How well each candidate explains a curve that follows a power law for some of its sizes.
 
-from dataclasses import dataclass
+There are three kinds of candidate: the `shapes`, the laws with a gradual floor, and a line that
+a deterministic table settles on. All are weighed against one another, and all are written as
+
+    log error = a − slope · trend(u) + amplitude · head(u).
+"""
+
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
-from sweeps.fitting.curves import Curves
-from sweeps.fitting.shapes import Shapes, anchor_points, shapes
+from sweeps.fitting import noise
+from sweeps.fitting.curves import Curves, Flags, between
+from sweeps.fitting.floors import fit_floor_laws, gram
+from sweeps.fitting.noise import Account
+from sweeps.fitting.shapes import anchor_points, shapes
 
-CORRELATIONS = (0.0, 0.3, 0.6, 0.8, 0.95)
-"""Candidates for the correlation of one seed's log errors at neighbouring sizes."""
+GRADUAL_FLOOR_PRIOR = {1.0: 0.2, 2.0: 0.06}
+"""By the power p in which the floor is added."""
+HEAD_BEFORE_FLOOR_PRIOR = 0.1
+LEAST_FLOOR_SHARE = 0.05
+"""Of the last error^p. A lower floor would be a guess about sizes far beyond the curve's."""
 
-WIGGLE_PRIOR = 0.2
-ROUNDING = 1e-18
-"""A variance of log errors that only rounding explains."""
+SETTLING_PRIOR = 0.2
+SETTLING_RATES = np.array([3.0, 6.0, 9.0, 13.0])
+"""The residuals of a table that settles shrink like exp(−rate · u)."""
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Every shape, fitted to c curves. Slopes are per unit of u."""
+class Candidates:
+    """m candidates for each of c curves. Slopes are per unit of u."""
 
-    shapes: Shapes
-    u: Array
-    anchors: Indices
+    trends: Array
+    """(c, ·, k)."""
     heads: Array
-    floors: Array
-    weight: Array
-    """(c, fits): posterior probability. Each shape is fitted twice: see `weigh`."""
+    """(c, ·, k)."""
+    trend: Indices
+    """(m,): which of the `trends` each candidate has."""
+    head: Indices
+    """(m,): which of the `heads`."""
+    has_head: Flags
+    """(m,)."""
+    floor_power: Array
+    """(m,): p for a gradual floor, infinity for a sharp one, and 0 for none."""
+    settles: Flags
+    """(m,): whether it is a line that the curve settles on."""
+    knot: Indices
+    """(c, m): the first point on a sharp floor, or the first past the head of a gradual one."""
+    score: Array
+    """(c, m): −2 log of likelihood times prior; infinite for a candidate that is ruled out."""
     slope: Array
-    """(c, fits): s."""
+    slope_variance: Array
+    """(c, m): what a parameter that was fitted, not tried on a grid, leaves unknown."""
     amplitude: Array
-    """(c, fits): b."""
     variance: Array
-    """(c, fits): of the mean curve about the shape."""
-
-    @property
-    def head(self) -> Indices:
-        return np.tile(self.shapes.head, 2)
-
-    @property
-    def floor(self) -> Indices:
-        return np.tile(self.shapes.floor, 2)
+    """(c, m): of the mean curve about the candidate."""
 
 
-def _whiten(values: Array, rho: Array) -> Array:
-    """Undo AR(1) correlation along the last axis of (c, m, k), and remove the level."""
-    rho = rho[:, None, None]
-    scale = 1 / np.sqrt(1 - rho**2)
-    white = values.copy()
-    white[..., 1:] = (values[..., 1:] - rho * values[..., :-1]) * scale
-    level = np.where(np.arange(values.shape[-1]) == 0, 1, (1 - rho) * scale)
-    level /= np.linalg.norm(level, axis=-1, keepdims=True)
-    white -= (white @ level.mT) * level
-    return white
+def candidates(curves: Curves, floorless: Flags, latest: Indices) -> Candidates:
+    """Fit and score them all. No head ends after its curve's `latest` point."""
+    anchors = anchor_points(curves.u)
+    accounts = noise.accounts(curves)
+    groups = _shapes(curves, accounts, anchors, floorless, latest)
+    if not floorless.all():
+        groups += _gradual_floors(curves, accounts, anchors, floorless, latest)
+    may_settle = (accounts[0].seed_variance[:, 0] < 2 * noise.ROUNDING) & (latest > 0)
+    if may_settle.any():
+        groups.append(_settling_lines(curves, may_settle, floorless))
+    return _join(groups)
 
 
-def _log_determinant(rho: Array, k: int) -> Array:
-    """Of that correlation, on the k − 1 contrasts."""
-    level = np.log1p((k - 1) * (1 - rho) / (1 + rho))
-    return np.asarray((k - 1) * np.log1p(-(rho**2)) + level)
+def _join(groups: list[Candidates]) -> Candidates:
+    """One list of candidates. Neighbouring groups may share their trends and heads."""
+    trends: list[Array] = []
+    heads: list[Array] = []
+    shifted = []
+    for group in groups:
+        if not heads or group.heads is not heads[-1]:
+            trends.append(group.trends)
+            heads.append(group.heads)
+        trend = group.trend + sum(earlier.shape[1] for earlier in trends[:-1])
+        head = group.head + sum(earlier.shape[1] for earlier in heads[:-1])
+        shifted.append(replace(group, trend=trend, head=head))
+    columns = {
+        field.name: np.hstack([getattr(group, field.name) for group in shifted])
+        for field in fields(Candidates)
+        if field.name not in ("trends", "heads")
+    }
+    return Candidates(np.hstack(trends), np.hstack(heads), **columns)
 
 
-def _seed_noise(curves: Curves) -> tuple[Array, Array, Array]:
-    """The likeliest correlation, the variance of the mean curve, and its degrees of freedom."""
-    count, k = curves.x.shape
-    scaled = (curves.deviations / np.sqrt(curves.counts)[..., None]).mT
-    freedom = (curves.counts - 1).mean(axis=1) * (k - 1)
-    rhos = np.array(CORRELATIONS)
-    squares = np.array([(_whiten(scaled, rho[None]) ** 2).sum(axis=(1, 2)) for rho in rhos])
-    variance = squares / np.maximum(freedom, 1) + ROUNDING
-    best = np.argmin((k - 1) * np.log(variance) + _log_determinant(rhos, k)[:, None], axis=0)
-    best[variance[0] < 2 * ROUNDING] = 0
-    return rhos[best], variance[best, np.arange(count)], freedom
-
-
-def _regress(
-    family: Shapes, heads: Array, floors: Array, y: Array, rho: Array
-) -> tuple[Array, Array, Array, Array]:
-    """Generalised least squares: s, b, the residual sum of squares and the information on b."""
-    heads, floors, y = (_whiten(values, rho) for values in (heads, floors, y[:, None]))
-    h, f = family.head, family.floor
-    ff = (floors**2).sum(axis=2)[:, f]
-    fy = (floors @ y.mT)[:, f, 0]
-    hf = (heads @ floors.mT)[:, h, f]
-    shared = hf / ff
-    information = np.maximum((heads**2).sum(axis=2)[:, h] - shared * hf, 1e-30)
-    along = (heads @ y.mT)[:, h, 0] - shared * fy
-    amplitude = along / information
-    total = (y**2).sum(axis=2)
-    squares = np.maximum(total - fy**2 / ff - amplitude * along, 1e-13 * total + ROUNDING)
-    return amplitude * shared - fy / ff, amplitude, squares, information
-
-
-def weigh(curves: Curves, floorless: NDArray[np.bool_], latest: Indices) -> Evidence:
-    """Fit every shape under two accounts of what is left over.
-
-    Either the seeds' scatter explains the residuals, or the curve itself wiggles about the
-    shape, smoothly and by an unknown amount. The second account keeps the wiggles of a nearly
-    deterministic curve from passing for a head or a floor.
-    """
-    x, y = curves.x, curves.y
-    k = x.shape[1]
-    u = (x - x[:, :1]) / (x[:, -1:] - x[:, :1])
-    anchors = anchor_points(u)
+def _shapes(
+    curves: Curves,
+    accounts: tuple[Account, ...],
+    anchors: Indices,
+    floorless: Flags,
+    latest: Indices,
+) -> list[Candidates]:
+    """The line, with or without a head and a sharp floor, under each account."""
     family = shapes(anchors.shape[1])
-    heads, floors = family.regressors(u, anchors)
-    rho, seed_variance, seed_freedom = _seed_noise(curves)
-    noise, freedom = seed_variance[:, None], seed_freedom[:, None]
-    spread = np.ptp(y, axis=1, keepdims=True) ** 2 + ROUNDING
+    heads, floors = family.regressors(curves.u, anchors)
     sharpness = family.floors.sharpness[family.floor]
-    knots = family.heads.knots[family.head]
-    overdue = anchors[:, np.ceil(knots).astype(int)] > latest[:, None]
-    lateness = np.maximum(knots / (anchors.shape[1] - 1) - 1 / 3, 0)
-
-    fits = []
-    for wiggles in (False, True):
-        if wiggles:
-            rho = np.maximum(rho, np.exp(-6 / max(k - 1, 9)))
-        slope, amplitude, squares, information = _regress(family, heads, floors, y, rho)
-        if wiggles:
-            variance = np.maximum(squares / (k - 2), noise)
-            score = (k - 2) * np.log(variance) + squares / variance - 2 * np.log(WIGGLE_PRIOR)
-        else:
-            variance = (freedom * noise + squares) / (freedom + k - 2)
-            score = (freedom + k - 2) * np.log(variance) - freedom * np.log(noise) + k - 2
-        score += _log_determinant(rho, k)[:, None]
-        # The price of a head's amplitude, whose prior is normal and as wide as the whole fall.
-        score += np.log1p(spread * information / variance) + amplitude**2 / spread
+    head_knots = family.heads.knots[family.head]
+    floor_start = anchors[:, np.ceil(family.floors.knots[family.floor]).astype(int)]
+    overdue = anchors[:, np.ceil(head_knots).astype(int)] > latest[:, None]
+    head_reach = head_knots / (anchors.shape[1] - 1) + 1 / family.heads.sharpness[family.head]
+    lateness = np.maximum(head_reach - 1 / 3, 0)
+    groups = []
+    for account in accounts:
+        fit = noise.regress(account, floors, heads, family.floor, family.head)
         # A long, steep head looks like a floor, which is the likelier of the two.
-        score += 40 * lateness * (amplitude > 0)
+        score = fit.score - 2 * family.log_prior + 40 * lateness * (fit.amplitude > 0)
         # And one that leaves next to no slope behind it is a floor by another name.
-        is_floor = (knots >= 2) & (amplitude > 7 * np.maximum(slope, 0)) & ~floorless[:, None]
-        score[is_floor | overdue] = np.inf
-        # A floor stops a falling curve, and no more gently than by adding a constant.
-        barred = floorless[:, None] | (slope <= 0) | (slope > 1.25 * sharpness)
+        is_floor = (head_knots >= 2) & (fit.amplitude > 7 * np.maximum(fit.slope, 0))
+        score[(is_floor & ~floorless[:, None]) | overdue] = np.inf
+        # A sharp floor stops a falling curve, and more abruptly than the gradual ones do.
+        barred = floorless[:, None] | (fit.slope > sharpness / 2)
+        barred |= ~_stands_out(fit.slope * np.ptp(floors, axis=2)[:, family.floor], fit.variance)
         score[barred & (family.floor > 0)] = np.inf
-        fits.append((family.log_prior - score / 2, slope, amplitude, variance))
+        groups.append(
+            Candidates(
+                trends=floors,
+                heads=heads,
+                trend=family.floor,
+                head=family.head,
+                has_head=family.head > 0,
+                floor_power=np.where(family.floor > 0, np.inf, 0),
+                settles=np.zeros(len(family.head), bool),
+                knot=floor_start,
+                score=score,
+                slope=fit.slope,
+                slope_variance=np.zeros_like(score),
+                amplitude=fit.amplitude,
+                variance=fit.variance,
+            )
+        )
+    return groups
 
-    log_weight, slope, amplitude, variance = (np.hstack(parts) for parts in zip(*fits, strict=True))
-    weight = np.exp(log_weight - log_weight.max(axis=1, keepdims=True))
-    weight /= weight.sum(axis=1, keepdims=True)
-    return Evidence(family, u, anchors, heads, floors, weight, slope, amplitude, variance)
+
+def _stands_out(fall: Array, variance: Array) -> Flags:
+    """Whether a fall in log error is too large for noise. A flat curve has no floor."""
+    return np.asarray(fall > np.maximum(7 * np.sqrt(variance), 0.01))
+
+
+def _gradual_floors(
+    curves: Curves,
+    accounts: tuple[Account, ...],
+    anchors: Indices,
+    floorless: Flags,
+    latest: Indices,
+) -> list[Candidates]:
+    """The laws of `floors`, from the first size or after a head, under each account."""
+    k, count = curves.x.shape[1], anchors.shape[1]
+    # After a head, five sizes must be left for the law's three parameters.
+    head_ends = sorted({end for end in (1, 2, count // 3) if 0 < end <= count - 5})
+    ends = np.tile([0, *head_ends], len(GRADUAL_FLOOR_PRIOR))
+    powers = np.repeat(list(GRADUAL_FLOOR_PRIOR), 1 + len(head_ends))
+    prior = np.array([GRADUAL_FLOOR_PRIOR[p] for p in powers])
+    prior[ends > 0] *= HEAD_BEFORE_FLOOR_PRIOR
+    start = anchors[:, ends]
+    laws = fit_floor_laws(curves, powers, between(start, np.array(k - 1), k))
+    # A head departs from the law by a line of its own, or by a constant if it is one size.
+    in_head = (np.arange(k) < start[..., None]).astype(float)
+    head_basis = np.stack([in_head, in_head * curves.u[:, None]], axis=2)
+    slope = np.maximum(laws.slope, 1e-9)
+    trends = -laws.values / slope[..., None]
+
+    errors = laws.values + curves.log_factor[:, None]
+    first, second = (np.take_along_axis(errors, start[..., None] + i, 2)[..., 0] for i in (0, 1))
+    barred = floorless[:, None] | (start > latest[:, None]) | (laws.slope <= 0)
+    barred |= laws.power_share[..., -1] > 1 - LEAST_FLOOR_SHARE
+    # The level is fitted anyway, so the floor's own column would add nothing to these.
+    law_columns = [laws.jacobian[:, :, 2], laws.power_share]
+    residuals = curves.y[:, None] - laws.values
+    columns = np.concatenate([np.stack(law_columns, 2), head_basis, residuals[:, :, None]], axis=2)
+    groups = []
+    for account in accounts:
+        # One linear step from the least-squares law gives the best one under this account.
+        white = account.whiten(columns.reshape(len(start), -1, k)).reshape(columns.shape)
+        design, residual = white[:, :, :-1], white[:, :, -1, :, None]
+        products = gram(design)
+        inverse = np.linalg.inv(products)
+        step = inverse @ (design @ residual)
+        squares = ((residual - design.mT @ step) ** 2).sum(axis=(2, 3))
+        score, variance = account.score(np.maximum(squares, noise.rounding_squares(curves)))
+        amplitudes = step[:, :, 2:]
+        for i in (2, 3):
+            precision = 1 / (inverse[..., i, i] * variance) * (products[..., i, i] > 1e-12)
+            score += noise.amplitude_price(curves, step[..., i, 0], precision)
+        # The floor's height has a uniform prior, from the first error to a little under the last.
+        information = products[..., 1, 1] - products[..., 0, 1] ** 2 / products[..., 0, 0]
+        heights = np.ptp(curves.y, axis=1, keepdims=True) - np.log(LEAST_FLOOR_SHARE) / powers
+        score += np.log1p(heights**2 / (2 * np.pi) * np.maximum(information, 0) / variance)
+        # One size above the floor cannot tell an exponent.
+        falls = _stands_out(first - errors[..., -1], variance)
+        falls &= second - errors[..., -1] > np.maximum(2 * np.sqrt(variance), 0.005)
+        groups.append(
+            Candidates(
+                trends=trends,
+                heads=(amplitudes * head_basis).sum(axis=2),
+                trend=np.arange(len(ends)),
+                head=np.arange(len(ends)),
+                has_head=ends > 0,
+                floor_power=powers,
+                settles=np.zeros(len(ends), bool),
+                knot=start,
+                score=np.where(falls & ~barred, score - 2 * np.log(prior), np.inf),
+                slope=slope,
+                slope_variance=np.minimum(variance * inverse[..., 0, 0], slope**2),
+                amplitude=np.ones_like(slope),
+                variance=variance,
+            )
+        )
+    return groups
+
+
+def _settling_lines(curves: Curves, allowed: Flags, floorless: Flags) -> Candidates:
+    """Lines whose residuals, of any sign, die away with size, as a deterministic table's do."""
+    u, y = curves.u[:, None], curves.y[:, None]
+    k, count = u.shape[2], len(SETTLING_RATES)
+    precision = np.exp(2 * SETTLING_RATES[:, None] * (u - 1))
+    total = precision.sum(axis=2, keepdims=True)
+    du, dy = (v - (precision * v).sum(axis=2, keepdims=True) / total for v in (u, y))
+    information = (precision * du**2).sum(axis=2)
+    slope = -(precision * du * dy).sum(axis=2) / information
+    residuals = dy + slope[..., None] * du
+    squares = np.maximum((precision * residuals**2).sum(axis=2), noise.rounding_squares(curves))
+    variance = squares / (k - 2)
+    score = (k - 2) * (np.log(variance) + 1) - np.log(precision).sum(axis=2)
+    score += np.log(total[..., 0] * information / (k * u.var(axis=2)))
+    score -= 2 * np.log(SETTLING_PRIOR / count)
+    # A curve that settles on a small part of its earlier slope has met a floor.
+    earlier_slope = (y[..., 1] - y[..., -1]) / (1 - u[..., 1])
+    is_floor = (slope < earlier_slope / 3) & ~floorless[:, None]
+    return Candidates(
+        trends=u,
+        heads=residuals,
+        trend=np.zeros(count, int),
+        head=np.arange(count),
+        has_head=np.ones(count, bool),
+        floor_power=np.zeros(count),
+        settles=np.ones(count, bool),
+        knot=np.zeros(slope.shape, int),
+        score=np.where(allowed[:, None] & ~is_floor, score, np.inf),
+        slope=slope,
+        slope_variance=variance / information,
+        amplitude=np.ones_like(slope),
+        variance=variance,
+    )

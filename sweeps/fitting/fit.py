@@ -1,32 +1,43 @@
-"""The fit of error ≈ C · size^−s · (log size)^κ."""
+"""The fit of an error curve: a power law, one with a floor, or an exponential."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eignet.arrays import Array
+from eignet.arrays import Array, Indices
 from sweeps.errors import InputError
-from sweeps.fitting import interval
-from sweeps.fitting.curves import Curves, batches, slope_weights
-from sweeps.fitting.window import FEWEST_SIZES, Windows, search, whole
+from sweeps.fitting import interval, laws
+from sweeps.fitting.curves import Curves, Flags, batches, between
+from sweeps.fitting.exponential import find_exponentials
+from sweeps.fitting.window import FEWEST_SIZES, search, whole
 
 MOST_SIZES = 100_000
 
 Window = tuple[float, float]
+Part = tuple[Curves, Indices, Indices, laws.Columns]
+"""Curves that follow one law, the first and last point of their windows, and their fits."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The slope of one curve on the window that it states. NaN if the data were too few."""
+    """The law of one curve on the window that it states. NaN if the data were too few."""
 
+    model: str
+    """The law: "power", "power+floor" or "exponential"; empty if there is no fit."""
     exponent: float
+    """s in C · size^−s. An exponential has none."""
     low: float
     high: float
     """With `low`, the 95% interval."""
     prefactor: float
     """C."""
+    floor: float
+    """The error E at which a "power+floor" curve levels off."""
+    exponential_rate: float
+    """c in C · exp(−c · size). If the decay has another form, its average over the window."""
     window_from: float
     window_to: float
     fitted_sizes: int
@@ -35,7 +46,7 @@ class Fit:
     misfit_share: float
     """The part of the interval's width, 0 to 1, that more seeds would not remove."""
     log_shift: float
-    """What the exponent gains on this window for each unit of κ."""
+    """What the exponent gains on this window for each unit of κ; with a floor, to first order."""
     window_reason: str
     """Why these sizes were fitted, or why there is no fit."""
     assumption: str
@@ -52,8 +63,9 @@ def fit_exponent(
     """Fit error ≈ C · size^−exponent · (log size)^kappa.
 
     `sizes` is (k,) and `errors` is (k, seeds), or (k,) for one seed; NaN marks a missing error.
-    A pre-asymptotic head and an error floor are found and left out, unless `window` gives the
-    least and the greatest size to fit.
+    A pre-asymptotic head, an error floor and convergence faster than any power are recognised,
+    and `model` names the law. If `window` gives the least and the greatest size to fit, the
+    result is the plain slope on those sizes.
     """
     x, y = np.asarray(sizes, dtype=float), np.asarray(errors, dtype=float)
     if y.ndim == 1:
@@ -81,40 +93,44 @@ def fit_curves(
     kappa: float = 0,
     window: Window | None = None,
     floorless: ArrayLike = False,
+    algebraic: ArrayLike = False,
     settled: ArrayLike = np.nan,
 ) -> Fits:
     """Fit `errors` (c, k, seeds) against `sizes` (c, k), leaving out whatever has no logarithm.
 
     Windows, given or found, are stated in `labels`, (k,) or (c, k): the sizes as they were
-    asked for. A curve that is known to be `floorless` is searched for a head alone, and
-    a head ends no later than the size from which the curve is known to have `settled`.
+    asked for. What is known of each curve narrows the search: a `floorless` one is given no
+    floor, an `algebraic` one is not called exponential, and a head ends no later than the size
+    from which the curve has `settled`.
     """
     _check(errors.shape[1], kappa, window)
-    given = window is not None
     labels = np.broadcast_to(labels, sizes.shape)
     no_floor = np.broadcast_to(np.asarray(floorless, dtype=bool), len(sizes))
+    no_exponential = np.broadcast_to(np.asarray(algebraic, dtype=bool), len(sizes))
     early = ~(labels > np.reshape(np.asarray(settled), (-1, 1)))
     usable = np.isfinite(sizes) & (sizes > (1 if kappa else 0))
     if window is not None:
         usable &= (labels >= window[0] * (1 - 1e-9)) & (labels <= window[1] * (1 + 1e-9))
     sizes = np.where(usable, sizes, 2)
     logs = np.log(np.where(usable[..., None] & (errors > 0), errors, np.nan))
-    if kappa:
-        logs -= kappa * np.log(np.log(sizes))[..., None]
 
     blank = {float: np.nan, int: 0, str: np.array("", dtype=object)}
     fits: Fits = {f.name: np.full(len(sizes), blank[f.type]) for f in fields(Fit)}  # type: ignore[index]
     fits["window_reason"][:] = _too_few(0, window)
-    for curves in batches(sizes, logs) if logs.size else ():
+    for curves in batches(sizes, logs, kappa) if logs.size else ():
         k = curves.x.shape[1]
         if k < FEWEST_SIZES:
             fits["window_reason"][curves.rows] = _too_few(k, window)
             fits["seeds"][curves.rows] = interval.seeds(curves, np.ones_like(curves.x))
             continue
-        latest = np.maximum(early[curves.rows[:, None], curves.first].sum(axis=1) - 1, 0)
-        windows = whole(curves) if given else search(curves, no_floor[curves.rows], latest)
-        for name, values in _fit(curves, windows, labels[curves.rows], given=given).items():
-            fits[name][curves.rows] = values
+        if window is None:
+            latest = np.maximum(early[curves.rows[:, None], curves.first].sum(axis=1) - 1, 0)
+            parts = _recognise(curves, no_floor[curves.rows], no_exponential[curves.rows], latest)
+        else:
+            parts = _as_given(curves)
+        for part, start, stop, columns in parts:
+            for name, values in (columns | _window_columns(part, start, stop, labels)).items():
+                fits[name][part.rows] = values
     return fits
 
 
@@ -132,48 +148,44 @@ def _too_few(count: int, window: Window | None) -> str:
     return f"no fit: it takes {FEWEST_SIZES} usable sizes{place}, and the curve has {count}"
 
 
-def _fit(curves: Curves, windows: Windows, labels: Array, *, given: bool) -> dict[str, ArrayLike]:
-    count, k = curves.x.shape
-    inside = windows.inside(k)
-    weights = slope_weights(curves.x, inside)
-    exponent = -(weights * (curves.y - curves.y[:, :1])).sum(axis=1) + 0.0
-    noise, misfit = interval.half_widths(curves, inside, weights)
-    lasting = np.hypot(misfit, [windows.below, windows.above])
-    below, above = np.hypot(noise, lasting)
-    points, seeds = inside.sum(axis=1), interval.seeds(curves, inside)
-    level = (inside * (curves.y + exponent[:, None] * curves.x)).sum(axis=1) / points
-    log_log = np.log(np.where(curves.x > 0, curves.x, np.nan))
-    rows = np.arange(count)
-    ends = labels[rows, [curves.first[rows, windows.start], curves.last[rows, windows.stop]]]
-    with np.errstate(over="ignore"):
-        prefactor = np.exp(level)
+def _as_given(curves: Curves) -> Iterator[Part]:
+    windows = whole(curves)
+    columns = laws.power_law(curves, windows) | {"window_reason": "the given window"}
+    yield curves, windows.start, windows.stop, columns
+
+
+def _recognise(
+    curves: Curves, floorless: Flags, algebraic: Flags, latest: Indices
+) -> Iterator[Part]:
+    """Sort the curves by their law, and fit it."""
+    stretches = find_exponentials(curves, ~algebraic)
+    is_exponential = np.isfinite(stretches.order)
+    if is_exponential.any():
+        which = np.flatnonzero(is_exponential)
+        part, start, stop = curves.select(which), stretches.start[which], stretches.stop[which]
+        yield part, start, stop, laws.exponential_law(part, start, stop, stretches.order[which])
+    if is_exponential.all():
+        return
+    others = np.flatnonzero(~is_exponential)
+    curves = curves.select(others)
+    found = search(curves, floorless[others], latest[others])
+    for p in np.unique(found.floor_power):
+        which = np.flatnonzero(found.floor_power == p)
+        part, windows = curves.select(which), found.select(which)
+        if 0 < p < np.inf:
+            yield part, windows.start, windows.stop, laws.power_law_with_floor(part, windows, p)
+        else:
+            yield part, windows.start, windows.stop, laws.power_law(part, windows)
+
+
+def _window_columns(curves: Curves, start: Indices, stop: Indices, labels: Array) -> laws.Columns:
+    rows = np.arange(len(start))
+    ends = labels[curves.rows, [curves.first[rows, start], curves.last[rows, stop]]]
+    seeds = interval.seeds(curves, between(start, stop, curves.x.shape[1]))
     return {
-        "exponent": exponent,
-        "low": exponent - below,
-        "high": exponent + above,
-        "prefactor": prefactor,
         "window_from": ends.min(axis=0),
         "window_to": ends.max(axis=0),
-        "fitted_sizes": points,
+        "fitted_sizes": stop - start + 1,
         "seeds": seeds,
-        "misfit_share": lasting.sum(axis=0) / np.maximum(below + above, 1e-300),
-        "log_shift": np.where(inside > 0, weights * log_log, 0).sum(axis=1),
-        "window_reason": [
-            "the given window" if given else _window_reason(head, floor, k)
-            for head, floor in zip(windows.start, k - 1 - windows.stop, strict=True)
-        ],
         "assumption": np.where(seeds > 1, "", "one seed: assumes independent noise").tolist(),
     }
-
-
-def _window_reason(head: int, floor: int, k: int) -> str:
-    parts = [
-        f"{count} size{'s' * int(count > 1)} {place}"
-        for count, place in ((head, "of a pre-asymptotic head"), (floor, "at an error floor"))
-        if count
-    ]
-    if parts:
-        return "left out " + " and ".join(parts)
-    if k <= FEWEST_SIZES:
-        return "all sizes: too few to look for a head or a floor"
-    return "all sizes: no head or floor stands out"

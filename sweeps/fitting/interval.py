@@ -1,4 +1,4 @@
-"""The half-width of a slope's 95% interval, from the seeds and from the misfit of the line."""
+"""The half-width of a slope's 95% interval, from the seeds and from the misfit of the law."""
 
 import numpy as np
 
@@ -10,17 +10,20 @@ MISFIT_LEVEL = 0.95
 """Residuals count as misfit beyond this quantile of what the seeds' scatter would leave."""
 
 
-def _residual_squares(y: Array, inside: Array, weights: Array) -> Array:
-    """Of the lines through y (c, k, n), summed over k and n."""
-    inside = inside[..., None]
-    centred = inside * (y - (inside * y).sum(axis=1, keepdims=True) / inside.sum(axis=1)[:, None])
-    offsets = weights / (weights**2).sum(axis=1, keepdims=True)
-    squares: Array = ((centred - offsets[..., None] * (weights[:, None] @ y)) ** 2).sum(axis=(1, 2))
+def _residual_squares(y: Array, inside: Array, basis: Array) -> Array:
+    """Of y (c, k, n) about the span of the orthonormal `basis`, summed over k and n."""
+    y = inside[..., None] * y
+    squares: Array = ((y - basis @ (basis.mT @ y)) ** 2).sum(axis=(1, 2))
     return squares
 
 
-def half_widths(curves: Curves, inside: Array, weights: Array) -> tuple[Array, Array]:
+def half_widths(
+    curves: Curves, inside: Array, weights: Array, residuals: Array, jacobian: Array
+) -> tuple[Array, Array]:
     """The part that more seeds would remove, and the part that they would not.
+
+    The law leaves `residuals` (c, k) and has the `jacobian` (c, parameters, k). A small change δ
+    in the log errors moves its slope by Σ weights·δ.
 
     With every seed at every size, the first is the t interval on the per-seed slopes, which
     holds however a seed's errors are correlated across sizes. With one seed it is the ordinary
@@ -29,9 +32,11 @@ def half_widths(curves: Curves, inside: Array, weights: Array) -> tuple[Array, A
     from scipy.special import fdtri, stdtrit  # Slow to import, and `show` seldom fits.
 
     points = inside.sum(axis=1)
+    spare_points = points - jacobian.shape[1]
+    basis = np.linalg.qr((inside[:, None] * jacobian).mT).Q
     leverage = (weights**2).sum(axis=1)
-    residual = _residual_squares(curves.y[..., None], inside, weights)
-    lone = stdtrit(points - 2, LEVEL) * np.sqrt(residual / (points - 2) * leverage)
+    residual = (inside * residuals**2).sum(axis=1)
+    lone = stdtrit(spare_points, LEVEL) * np.sqrt(residual / spare_points * leverage)
 
     counts = curves.counts
     repeated = inside * (counts > 1)
@@ -46,12 +51,12 @@ def half_widths(curves: Curves, inside: Array, weights: Array) -> tuple[Array, A
     freedom = share.sum(axis=1) / (share / spare).sum(axis=1)
     noise = stdtrit(freedom, LEVEL) * np.sqrt(variance)
 
-    explained = _residual_squares(of_mean, inside, weights)
-    explained *= fdtri(points - 2, (points - 2) * freedom, MISFIT_LEVEL)
-    excess = np.maximum(residual - explained, 0) / (points - 2)
+    explained = _residual_squares(of_mean, inside, basis)
+    explained *= fdtri(spare_points, spare_points * freedom, MISFIT_LEVEL)
+    excess = np.maximum(residual - explained, 0) / spare_points
     # Wiggles are smooth: they average out as a third as many independent points would, at best.
     inflation = np.maximum(points / 3, 2)
-    misfit = stdtrit(np.minimum(points - 2, 8), LEVEL) * np.sqrt(excess * leverage * inflation)
+    misfit = stdtrit(np.minimum(spare_points, 8), LEVEL) * np.sqrt(excess * leverage * inflation)
 
     has_seeds = seeds(curves, inside) > 1
     return np.where(has_seeds, noise, lone), np.where(has_seeds, misfit, 0)

@@ -1,4 +1,4 @@
-"""The ways in which a curve may leave its power law: a head, a floor, or both.
+"""The ways in which a curve may leave its power law: a head, a sharp floor, or both.
 
 With u the log size scaled to [0, 1], every shape is
 
@@ -19,9 +19,9 @@ CORNER = 1e9
 """A sharpness at which a bend is a corner."""
 
 HEAD_SHARPNESS = (CORNER, 12.0, 6.0)
-FLOOR_SHARPNESS = (CORNER, 24.0, 12.0, 6.0, 3.0, 1.5)
+FLOOR_SHARPNESS = (CORNER, 24.0, 12.0)
 MOST_ANCHORS = 21
-PRIOR = {"straight": 0.7, "head": 0.14, "floor": 0.13, "both": 0.03}
+PRIOR = {"straight": 0.7, "head": 0.14, "floor": 0.06, "both": 0.02}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Shapes:
     def regressors(self, u: Array, anchors: Indices) -> tuple[Array, Array]:
         """Evaluate the heads and floors at u (c, k), giving (c, heads, k) and (c, floors, k)."""
         places = np.take_along_axis(u, anchors, axis=1)
-        return _ramp(self.heads, u, places, -1), u[:, None] - _ramp(self.floors, u, places, 1)
+        return ramps(self.heads, u, places, -1), u[:, None] - ramps(self.floors, u, places, 1)
 
 
 def anchor_points(u: Array) -> Indices:
@@ -58,8 +58,8 @@ def anchor_points(u: Array) -> Indices:
     return anchors
 
 
-def _ramp(bends: Bends, u: Array, places: Array, direction: int) -> Array:
-    """A rounded max(0, ±(u − knot))."""
+def ramps(bends: Bends, u: Array, places: Array, direction: int) -> Array:
+    """(c, bends, k): a rounded max(0, ±(u − knot)), with the anchors at `places` in u."""
     left = np.minimum(bends.knots.astype(int), places.shape[1] - 2)
     knots = places[:, left] + (bends.knots - left) * (places[:, left + 1] - places[:, left])
     sharpness = bends.sharpness[:, None]
@@ -88,7 +88,7 @@ def shapes(k: int) -> Shapes:
         (knot, sharpness)
         for sharpness in FLOOR_SHARPNESS
         for knot in knots[sharpness]
-        if knot >= 2 and (sharpness < CORNER or knot < end)
+        if 2 <= knot < end
     ]
     both = [
         (h, f)

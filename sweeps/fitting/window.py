@@ -1,92 +1,140 @@
-"""Which sizes to fit, and how much a bend that remains among them could tilt the slope."""
+"""Which power law to fit on which sizes, and how far other candidates' exponents lie from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
-from sweeps.fitting.curves import Curves, slope_weights
-from sweeps.fitting.evidence import Evidence, weigh
+from sweeps.fitting.curves import Curves, Flags, between, slope_weights
+from sweeps.fitting.evidence import Candidates, candidates
+from sweeps.fitting.noise import probabilities
+from sweeps.fitting.shapes import anchor_points
 
 FEWEST_SIZES = 3
-HEAD_PROBABILITY, FLOOR_PROBABILITY = 0.5, 0.7
-"""How probable each must be for sizes to be left out. The largest sizes say most of the limit."""
+HEAD_PROBABILITY, FLOOR_PROBABILITY = 0.5, 0.8
+"""How probable each must be to be recognised. The largest sizes say most of the limit."""
+TAIL = 0.025
+NORMAL_POINTS = np.linspace(-2.5, 2.5, 11)
+NORMAL_WEIGHTS = np.exp(-(NORMAL_POINTS**2) / 2) / np.exp(-(NORMAL_POINTS**2) / 2).sum()
+"""A standard normal distribution, on a grid."""
 
 
 @dataclass(frozen=True)
 class Windows:
-    """For each curve, its first and last fitted point, and the allowance for bends."""
+    """For each curve, its first and last fitted point, its floor, and the allowance for bends."""
 
     start: Indices
     stop: Indices
+    floor_power: Array
+    """The p of a gradual floor, infinity for a sharp one, and 0 for none."""
+    sharp_floor: Array
+    """The level of a sharp floor, or NaN."""
     below: Array
     above: Array
 
-    def inside(self, k: int) -> Array:
-        """(c, k): 1 for the points fitted."""
-        return _mask(self.start, self.stop, k)
-
-
-def _mask(start: Indices, stop: Indices, k: int) -> Array:
-    points = np.arange(k)
-    return ((points >= start[..., None]) & (points <= stop[..., None])).astype(float)
+    def select(self, which: Indices) -> "Windows":
+        """The windows of some of the curves."""
+        return Windows(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
 def whole(curves: Curves) -> Windows:
     """Every size, taken as it is."""
     count, k = curves.x.shape
-    return Windows(np.zeros(count, int), np.full(count, k - 1), np.zeros(count), np.zeros(count))
+    zeros = np.zeros(count)
+    start, stop = np.zeros(count, int), np.full(count, k - 1)
+    return Windows(start, stop, zeros, np.full(count, np.nan), zeros, zeros)
 
 
-def search(curves: Curves, floorless: NDArray[np.bool_], latest: Indices) -> Windows:
-    """Leave out the head and the floor of each curve, where the evidence shows one.
+def search(curves: Curves, floorless: Flags, latest: Indices) -> Windows:
+    """Recognise the head and the floor of each curve, where the evidence shows one.
 
-    No window starts after its curve's `latest` point.
+    A head and a sharp floor are left out. A gradual floor stays in, to be fitted. No window
+    starts after its curve's `latest` point.
     """
-    k = curves.x.shape[1]
+    count, k = curves.x.shape
     if k <= FEWEST_SIZES:
         return whole(curves)
-    evidence = weigh(curves, floorless, latest)
-    start, stop = _cheapest(evidence, latest)
-    weights = slope_weights(evidence.u, _mask(start, stop, k))[..., None]
-    # By how much each shape's exponent exceeds the slope that the shape shows on the window.
-    tilt = evidence.slope * (1 - (evidence.floors @ weights)[:, evidence.floor, 0])
-    tilt += evidence.amplitude * (evidence.heads @ weights)[:, evidence.head, 0]
-    tilt /= curves.x[:, -1:] - curves.x[:, :1]
-    below, above = (
-        2 * np.sqrt((evidence.weight * np.maximum(sign * tilt, 0) ** 2).sum(axis=1))
-        for sign in (-1, 1)
-    )
-    return Windows(start, stop, below, above)
-
-
-def _cheapest(evidence: Evidence, latest: Indices) -> tuple[Indices, Indices]:
-    """The window with the least bias, under the likeliest shape, plus standard error."""
-    count, k = evidence.u.shape
+    found = candidates(curves, floorless, latest)
+    weight = probabilities(found.score)
+    best = _likeliest(found, weight)
     rows = np.arange(count)
-    ends = np.triu_indices(evidence.anchors.shape[1], FEWEST_SIZES - 1)
-    start, stop = (evidence.anchors[:, side] for side in ends)
-    weights = slope_weights(evidence.u[:, None], _mask(start, stop, k))
+    floor_power, knot = found.floor_power[best], found.knot[rows, best]
+    sharp = np.isinf(floor_power)
+    gradual = (floor_power > 0) & ~sharp
+    start, stop = _cheapest(curves, found, best, latest)
+    start, stop = np.where(gradual, knot, start), np.where(gradual, k - 1, stop)
 
-    has_head = (evidence.weight @ (evidence.head > 0) > HEAD_PROBABILITY)[:, None]
-    has_floor = (evidence.weight @ (evidence.floor > 0) > FLOOR_PROBABILITY)[:, None]
-    matches = ((evidence.head > 0) >= has_head) & ((evidence.floor > 0) >= has_floor)
-    best = np.argmax(evidence.weight * matches, axis=1)
+    # By how much each candidate's exponent exceeds the one that the fit would find in it.
+    weights = slope_weights(curves.u, between(start, stop, k))[..., None]
+    seen = found.slope * (found.trends @ weights)[:, found.trend, 0]
+    seen -= found.amplitude * (found.heads @ weights)[:, found.head, 0]
+    tilt = found.slope - np.where(gradual[:, None], found.slope[rows, best, None], seen)
+    # The interval of a fitted floor has the uncertainty of its own slope already.
+    spread = np.where(gradual[:, None], 0, np.sqrt(found.slope_variance))
+    below, above = _allowances(tilt, spread, weight) / curves.span[:, 0]
+
+    level = np.full(count, np.nan)
+    on_floor = np.arange(k) >= knot[sharp, None]
+    errors = np.where(on_floor, (curves.y + curves.log_factor)[sharp], np.nan)
+    level[sharp] = np.exp(np.nanmedian(errors, axis=1))
+    return Windows(start, stop, floor_power, level, below, above)
+
+
+def _allowances(tilt: Array, spread: Array, weight: Array) -> Array:
+    """(2, c): how far the candidates' tilts reach below and above 0, but for `TAIL` on each side.
+
+    A tilt is normal with the standard deviation `spread`; all three arguments are (c, m).
+    """
+    uncertain = spread.any(axis=0)
+    points = tilt[:, uncertain, None] + spread[:, uncertain, None] * NORMAL_POINTS
+    shares = weight[:, uncertain, None] * NORMAL_WEIGHTS
+    tilt = np.hstack([tilt[:, ~uncertain], points.reshape(len(tilt), -1)])
+    weight = np.hstack([weight[:, ~uncertain], shares.reshape(len(tilt), -1)])
+    order = np.argsort(tilt, axis=1)
+    cumulative = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
+    rows = np.arange(len(tilt))
+    low, high = (tilt[rows, order[rows, (cumulative < q).sum(axis=1)]] for q in (TAIL, 1 - TAIL))
+    return np.maximum([-low, high], 0)
+
+
+def _likeliest(found: Candidates, weight: Array) -> Indices:
+    """Decide on a floor, then on its form, then on a head; and give the best such candidate."""
+    forms, form = np.unique(found.floor_power, return_inverse=True)
+    by_form = weight @ (form[:, None] == np.arange(len(forms)))
+    has_floor = 1 - by_form[:, 0] > FLOOR_PROBABILITY
+    chosen = np.where(has_floor, 1 + by_form[:, 1:].argmax(axis=1), 0)
+    weight = weight * (form == chosen[:, None])
+    has_head = weight @ found.has_head > HEAD_PROBABILITY * weight.sum(axis=1)
+    best: Indices = np.argmax(weight * (found.has_head == has_head[:, None]), axis=1)
+    return best
+
+
+def _cheapest(
+    curves: Curves, found: Candidates, best: Indices, latest: Indices
+) -> tuple[Indices, Indices]:
+    """The window whose slope has the least bias, under the `best` candidate, plus noise."""
+    count, k = curves.x.shape
+    rows = np.arange(count)
+    anchors = anchor_points(curves.u)
+    ends = np.triu_indices(anchors.shape[1], FEWEST_SIZES - 1)
+    start, stop = (anchors[:, side] for side in ends)
+    weights = slope_weights(curves.u[:, None], between(start, stop, k))
+
     slope, amplitude, variance = (
-        values[rows, best, None]
-        for values in (evidence.slope, evidence.amplitude, evidence.variance)
+        values[rows, best, None] for values in (found.slope, found.amplitude, found.variance)
     )
-    head, floor = evidence.head[best], evidence.floor[best]
-    bias = np.abs(amplitude * (weights @ evidence.heads[rows, head, :, None])[..., 0])
-    bias += np.abs(slope * (1 - (weights @ evidence.floors[rows, floor, :, None])[..., 0]))
+    head, trend = found.heads[rows, found.head[best]], found.trends[rows, found.trend[best]]
+    bias = np.abs(amplitude * (weights @ head[..., None])[..., 0])
+    bias += np.abs(slope * (1 - (weights @ trend[..., None])[..., 0]))
     # No size is given up for less than a thousandth of the slope.
     scatter = np.maximum(variance, (1e-3 * slope) ** 2 / k)
     cost = bias + 2 * np.sqrt(scatter * (weights**2).sum(axis=2))
-    # Three sizes leave almost nothing to judge the line by.
-    cost += 0.05 * np.abs(slope) * (stop - start < FEWEST_SIZES)
+    # Three sizes leave almost nothing to judge the line by, unless the curve is seen to settle.
+    price_of_three = np.where(found.settles[best, None], 0.02, 0.05)
+    cost += price_of_three * np.abs(slope) * (stop - start < FEWEST_SIZES)
 
-    allowed = ((start == 0) | has_head) & ((stop == k - 1) | has_floor)
+    allowed = (start == 0) | found.has_head[best, None]
+    allowed &= (stop < k - 1) == (found.floor_power[best, None] > 0)
     allowed &= start <= latest[:, None]
     # Nor can they be told from a wiggle at the end of a long curve.
     allowed &= (stop - start >= FEWEST_SIZES) | (start == 0) | (k < 6)

@@ -40,7 +40,7 @@ def test_one_seed_gets_the_least_squares_interval_and_says_so():
 
 
 def test_the_exponent_is_the_least_squares_slope_on_the_stated_window():
-    errors = noisy(np.hypot(M**-0.5, 2**-7.5), sigma=0.05)
+    errors = noisy(np.maximum(M, 2**11) ** -0.5, sigma=0.05)
     fit = fit_exponent(M, errors)
     inside = (fit.window_from <= M) & (fit.window_to >= M)
     assert not inside.all()

@@ -1,0 +1,118 @@
+"""The three laws, each fitted to the window that was found for it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eignet.arrays import Array, Indices
+from sweeps.fitting import interval
+from sweeps.fitting.curves import Curves, between, slope_weights
+from sweeps.fitting.floors import fit_floor_laws, gram
+from sweeps.fitting.window import FEWEST_SIZES, Windows
+
+POWER, POWER_AND_FLOOR, EXPONENTIAL = "power", "power+floor", "exponential"
+
+Columns = dict[str, ArrayLike]
+"""Fields of `Fit`, for c curves."""
+
+
+def power_law(curves: Curves, windows: Windows) -> Columns:
+    """C · size^−s: the least-squares line. A sharp floor lies outside the window."""
+    k = curves.x.shape[1]
+    inside = between(windows.start, windows.stop, k)
+    weights = slope_weights(curves.x, inside)
+    exponent, level = _line(curves.x, curves.y, inside)
+    residuals = curves.y - level[:, None] + exponent[:, None] * curves.x
+    jacobian = np.stack([np.ones_like(curves.u), curves.u], axis=1)
+    widths = interval.half_widths(curves, inside, weights, residuals, jacobian)
+    nothing_left_out = "all sizes: no head or floor stands out"
+    if k <= FEWEST_SIZES:
+        nothing_left_out = "all sizes: too few to look for a head or a floor"
+    return _exponent_columns(exponent, widths, windows) | {
+        "model": np.where(np.isnan(windows.sharp_floor), POWER, POWER_AND_FLOOR).tolist(),
+        "prefactor": _exp(level),
+        "floor": windows.sharp_floor,
+        "log_shift": _log_shift(curves, inside, weights),
+        "window_reason": [
+            _left_out(start, k - 1 - stop) or nothing_left_out
+            for start, stop in zip(windows.start, windows.stop, strict=True)
+        ],
+    }
+
+
+def power_law_with_floor(curves: Curves, windows: Windows, p: float) -> Columns:
+    """(E^p + (C · size^−s)^p)^(1/p), by least squares on the log errors."""
+    inside = between(windows.start, windows.stop, curves.x.shape[1])
+    law = fit_floor_laws(curves, np.array([p]), inside[:, None])
+    jacobian = law.jacobian[:, 0] * inside[:, None]
+    exponent, floor = law.slope[:, 0] / curves.span[:, 0], _exp(law.log_floor[:, 0])
+    weights = -np.linalg.solve(gram(jacobian), jacobian)[:, 2] / curves.span
+    widths = interval.half_widths(curves, inside, weights, curves.y - law.values[:, 0], jacobian)
+    added = "added" if p == 1 else "added in quadrature"
+    return _exponent_columns(exponent, widths, windows) | {
+        "model": POWER_AND_FLOOR,
+        "prefactor": _exp(law.level[:, 0] + exponent * curves.x[:, 0]),
+        "floor": floor,
+        "log_shift": _log_shift(curves, inside, weights * law.power_share[:, 0]),
+        "window_reason": [
+            f"{_left_out(start, 0) or 'all sizes'}: a power law with a floor of {level:.3g} {added}"
+            for start, level in zip(windows.start, floor, strict=True)
+        ],
+    }
+
+
+def exponential_law(curves: Curves, start: Indices, stop: Indices, order: Array) -> Columns:
+    """C · exp(−c · size): the least-squares line of log error against the size itself."""
+    k = curves.x.shape[1]
+    largest = curves.x[:, -1]
+    rate, level = _line(np.exp(curves.x - largest[:, None]), curves.y, between(start, stop, k))
+    rate /= np.exp(largest)
+    reasons = []
+    for c, theta, at_floor in zip(rate, order, k - 1 - stop, strict=True):
+        reason = f"faster than any power, like exp(-{c:.3g} · size)"
+        if theta != 1:
+            change = "falls" if theta < 1 else "rises"
+            reason += f" on average over the window, though that rate {change} with size"
+        reasons.append(f"{reason}; {_left_out(0, at_floor)}" if at_floor else reason)
+    return {
+        "model": EXPONENTIAL,
+        "prefactor": _exp(level),
+        "exponential_rate": rate,
+        "window_reason": reasons,
+    }
+
+
+def _line(x: Array, y: Array, inside: Array) -> tuple[Array, Array]:
+    """The s and a of y ≈ a − s·x."""
+    fall = -(slope_weights(x, inside) * (y - y[:, :1])).sum(axis=1) + 0.0
+    return fall, (inside * (y + fall[:, None] * x)).sum(axis=1) / inside.sum(axis=1)
+
+
+def _exp(logs: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.exp(logs)
+
+
+def _exponent_columns(exponent: Array, widths: tuple[Array, Array], windows: Windows) -> Columns:
+    noise, misfit = widths
+    lasting = np.hypot(misfit, [windows.below, windows.above])
+    below, above = np.hypot(noise, lasting)
+    return {
+        "exponent": exponent,
+        "low": exponent - below,
+        "high": exponent + above,
+        "misfit_share": lasting.sum(axis=0) / np.maximum(below + above, 1e-300),
+    }
+
+
+def _log_shift(curves: Curves, inside: Array, weights: Array) -> Array:
+    log_log = np.log(np.where(curves.x > 0, curves.x, np.nan))
+    return np.asarray(np.where(inside > 0, weights * log_log, 0).sum(axis=1))
+
+
+def _left_out(head: int, floor: int) -> str:
+    parts = [
+        f"{count} size{'s' * int(count > 1)} {place}"
+        for count, place in ((head, "of a pre-asymptotic head"), (floor, "at an error floor"))
+        if count
+    ]
+    return "left out " + " and ".join(parts) if parts else ""
