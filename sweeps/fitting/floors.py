@@ -102,4 +102,5 @@ def _first_guess(curves: Curves, powers: Array, inside: Array) -> Array:
             + c * (c * power_squares - 2 * power_sum)
         )
     best = np.argmin(misfits, axis=0)[None, None]
-    return np.moveaxis(np.take_along_axis(np.array(guesses), best, axis=0)[0], 0, 2)
+    guess: Array = np.take_along_axis(np.array(guesses), best, axis=0)[0]
+    return guess.transpose(1, 2, 0)

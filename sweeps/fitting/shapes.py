@@ -22,6 +22,7 @@ HEAD_SHARPNESS = (CORNER, 12.0, 6.0)
 FLOOR_SHARPNESS = (CORNER, 24.0, 12.0)
 MOST_ANCHORS = 21
 PRIOR = {"straight": 0.7, "head": 0.14, "floor": 0.06, "both": 0.02}
+"""Relative weights, on the same scale as those of the other candidates in `evidence`."""
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,9 @@ def test_a_gentle_start_is_no_floor(start, rows):
     sizes = 2.0 ** np.arange(rows)
     fit = fit_exponent(sizes, sizes**-2 * (1 + start / sizes))
     assert fit.model == "power"
-    assert fit.low - 0.02 < 2 < fit.high + 0.02
+    # Every step's slope lies between the limit and the first step's.
+    first_step = 2 + np.log2((1 + start) / (1 + start / 2))
+    assert min(2, first_step) < fit.exponent < max(2, first_step)
 
 
 @pytest.mark.parametrize("errors", [1.5**-N, N**-2 + 0.01])
