@@ -77,7 +77,8 @@ def _last_above_floor(curves: Curves) -> Indices:
     tail = np.minimum(last + 1, k - 2)
     in_tail = (y[rows, tail] - y[:, -1]) / (x[:, -1] - x[rows, tail])
     flattens = (after < 0.75 * before) | (has_tail & (in_tail < 0.2 * before))
-    return np.where(flattens, last, k - 1)
+    stop: Indices = np.where(flattens, last, k - 1)
+    return stop
 
 
 def _steepens(curves: Curves, start: Indices, stop: Indices) -> Flags:

@@ -85,6 +85,8 @@ def _allowances(tilt: Array, spread: Array, weight: Array) -> Array:
 
     A tilt is normal with the standard deviation `spread`; all three arguments are (c, m).
     """
+    # Few shapes on their grid may suit a precise curve, and then the tails come out too short.
+    least = [2 * np.sqrt((weight * np.maximum(side, 0) ** 2).sum(axis=1)) for side in (-tilt, tilt)]
     uncertain = spread.any(axis=0)
     points = tilt[:, uncertain, None] + spread[:, uncertain, None] * NORMAL_POINTS
     shares = weight[:, uncertain, None] * NORMAL_WEIGHTS
@@ -94,7 +96,7 @@ def _allowances(tilt: Array, spread: Array, weight: Array) -> Array:
     cumulative = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
     rows = np.arange(len(tilt))
     low, high = (tilt[rows, order[rows, (cumulative < q).sum(axis=1)]] for q in (TAIL, 1 - TAIL))
-    return np.maximum([-low, high], 0)
+    return np.maximum([-low, high], least)
 
 
 def _likeliest(found: Candidates, weight: Array) -> Indices:
