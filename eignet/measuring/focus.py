@@ -21,8 +21,9 @@ class Focus:
         faces = space.faces_near(peaks.points)[:_MOST_FACES]
         heights = np.append(peaks.heights, np.full(len(faces), peaks.heights.max()))
         self._space, self._centers = space, np.vstack([peaks.points, faces])
-        # From one ball to the next, the measure falls by a factor of 8 at most.
-        ratios = [0.5 ** min(3 / min(space.dim, np.isfinite(c).sum()), 1) for c in self._centers]
+        # From one ball to the next, the radius halves, or in many dimensions falls by less.
+        dims = np.minimum(np.isfinite(self._centers).sum(axis=1), space.dim)
+        ratios = 0.5 ** np.clip(3 / dims, 1 / 16, 1)
         self._radii = np.power.outer(ratios, np.arange(_SCALES, 0, -1))
         measures = np.array(list(map(space.ball_measures, self._centers, self._radii)))
         self._measures = np.maximum(measures, 1e-300)

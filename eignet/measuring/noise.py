@@ -11,7 +11,7 @@ from eignet.spaces.base import Space
 
 _LINES, _ORDER = 256, 6
 _SPACINGS = 2.0 ** np.arange(-18, -5, 2)  # The first is many steps of a float32 coordinate.
-_FINEST_STEP = 2.0**-20
+_FINEST_STEP = 2.0**-19
 
 
 class Noise(NamedTuple):
@@ -23,7 +23,7 @@ class Noise(NamedTuple):
     @property
     def step(self) -> float:
         """A power of two that balances a central difference's truncation against this rounding."""
-        balanced = np.cbrt(self.level / self.scale) / 4 if self.level else 0
+        balanced = np.cbrt(self.level / self.scale) / 2 if self.level else 0
         return float(2 ** np.round(np.log2(np.clip(balanced, _FINEST_STEP, 2.0**-6))))
 
 

@@ -17,8 +17,8 @@ from eignet.measuring.sampling import (
     probes,
 )
 from eignet.measuring.scan import scan
-from eignet.measuring.search import Peaks, climb, search
-from eignet.spaces.base import Continuum, Space
+from eignet.measuring.search import Peaks, search
+from eignet.spaces.base import Space, continuum
 
 TOLERANCE = 0.02
 """Points are added until two standard errors are under this share of the norm."""
@@ -56,8 +56,7 @@ def find_peaks(
     suspects: Sequence[Array] = (),
 ) -> Peaks:
     """`search` from the first probes, the landmarks and features, and any further `suspects`."""
-    space = sizes.space
-    assert isinstance(space, Continuum)
+    space = continuum(sizes.space)
     seen = Peaks(probes(space, 0).points, sizes.at_probes(0))
     seen = seen.joined(Peaks(*sizes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
     for points in suspects:
@@ -69,8 +68,7 @@ def find_peaks(
 
 def _focus_on(sizes: Sizes, p: float, peaks: Peaks) -> Focus | None:
     """None if the peaks are so low that the probes cannot miss much of the norm there."""
-    space, top = sizes.space, peaks.heights.max()
-    assert isinstance(space, Continuum)
+    space, top = continuum(sizes.space), peaks.heights.max()
     mean = probes(space, 0).weights @ (sizes.at_probes(0) / top) ** p
     # A set that holds under 2 probes on average may well hold none.
     if TOLERANCE * min(p, 4) * mean > 2 / FIRST_ROUND:
@@ -105,7 +103,9 @@ def integral_norm(
     `patches` is the number of places in any one of which the norm might be concentrated:
     there will be several points for each, whatever the standard error suggests.
     """
-    scale = float((sizes.at_probes(0) if peaks is None else peaks.heights).max())
+    scale = float(sizes.at_probes(0).max())
+    if peaks is not None:
+        scale = float(peaks.heights.max(initial=scale))
     if scale == 0 or not np.isfinite(scale):
         return Measurement(scale, 0.0)
     focus = None if peaks is None else _focus_on(sizes, p, peaks)
@@ -123,7 +123,7 @@ def integral_norm(
         if settled and count >= 4 * patches:
             break
     doubt = "" if settled else f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
-    if peaks is not None:
+    if peaks is not None and np.isfinite(value):
         if value > (1 + TOLERANCE) * scale or (focus and focus.unseen > TOLERANCE * total / count):
             doubt = doubt or "the error has a peak that is too narrow to measure"
         value = min(value, scale)  # No norm is above the sup norm.
@@ -133,21 +133,19 @@ def integral_norm(
 def relative_change(sizes: Sizes, other: Sizes, p: float, peaks: Peaks) -> float:
     """By what share the norm of `other` differs from that of `sizes`, whose `peaks` these are.
 
-    For finite p both are taken at the same points, so that few are enough.
+    Both are taken at the same points, so that few are enough.
     """
-    space, scale = sizes.space, float(peaks.heights.max())
-    assert isinstance(space, Continuum)
+    scale = float(peaks.heights.max())
     if p == np.inf:
-        again = climb(space, other, Peaks.of(other, peaks.points), 1e-3)
-        return float(abs(again.heights.max() / scale - 1))
+        return float(abs(other(peaks.points).max() / scale - 1))
     first, second = (
         _terms(each, p, scale, 0, _focus_on(sizes, p, peaks)).sum() for each in (sizes, other)
     )
     return float(abs((second / first) ** (1 / p) - 1))
 
 
-def _guarded(function: Callable[[Array], Any], poles: float | None) -> Function:
-    """A user's function, with values that are not finite replaced by `poles` if that is given."""
+def _guarded(function: Callable[[Array], Any]) -> Function:
+    """A user's function, with its values checked and in double precision."""
 
     def call(x: Array) -> Array:
         values = np.asarray(function(x.copy()))  # It may well write to its argument.
@@ -156,8 +154,17 @@ def _guarded(function: Callable[[Array], Any], poles: float | None) -> Function:
                 f"the function returns the shape {values.shape} for an input of shape {x.shape}; "
                 f"it must return ({len(x)},) or ({len(x)}, k)"
             )
-        values = values.astype(np.result_type(values, np.float64))
-        return values if poles is None else np.where(np.isfinite(values), values, poles)
+        return values.astype(np.result_type(values, np.float64))
+
+    return call
+
+
+def _without_poles(function: Function) -> Function:
+    """A search may hit a pole exactly, as at a face of a box, and one point adds to no integral."""
+
+    def call(x: Array) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.nan_to_num(function(x), posinf=0, neginf=0)
 
     return call
 
@@ -168,20 +175,13 @@ def norm(space: Space, function: Function, p: float = 2, *, bandwidth: float = 0
     `bandwidth` tells how fine its detail is. If that is not known, it is scanned densely first.
     """
     check_exponent(p)
-    plain = Sizes(Tabulated(space, _guarded(function, None)))
-    if not isinstance(space, Continuum):
-        return held_out_norm(plain, p)
-    if not np.isfinite(largest := plain.at_probes(0).max()):
-        return Measurement(float(largest))
-    # A search may hit a pole exactly, as at a face of a box, and one point adds to no integral.
-    finite = _guarded(function, 0.0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        features = None if bandwidth else scan(space, finite).features
-        searched = finite if p < np.inf else _guarded(function, None)
-        sizes = Sizes(Tabulated(space, searched, features))
-        peaks = find_peaks(sizes, bandwidth)
-        return (
-            Measurement(float(peaks.heights.max()))
-            if p == np.inf
-            else integral_norm(sizes, p, peaks)
-        )
+    function = _guarded(function)
+    if space.finite:
+        return held_out_norm(Sizes(Tabulated(space, function)), p)
+    finite = _without_poles(function)
+    features = None if bandwidth else scan(continuum(space), finite).features
+    sizes = Sizes(Tabulated(space, function, features))
+    if p == np.inf:
+        return Measurement(float(find_peaks(sizes, bandwidth).heights.max()))
+    peaks = find_peaks(Sizes(Tabulated(space, finite, features)), bandwidth)
+    return integral_norm(sizes, p, peaks)

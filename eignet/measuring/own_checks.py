@@ -35,12 +35,12 @@ class OwnChecks:
     def __init__(self, target: OwnTarget, operator: Operator) -> None:
         space, noise = target.space, target.value_noise
         self._dim, self._scan, self._noise = space.dim, target.scan, noise.level
-        self._coarser: Tabulated | None = None
+        self._finer: Tabulated | None = None
         self.patches = 0.0
         """As for `integral_norm`: enough that the probes cannot miss a layer of the gradient."""
         if without_factors(operator) == Derivative(1):
-            coarser = space.gradient(target, 2 * noise.step)
-            self._coarser = Tabulated(space, operator(_StandIn(coarser)))
+            finer = space.gradient(target, noise.step / 4)
+            self._finer = Tabulated(space, operator(_StandIn(finer)))
             step = noise.step * (space.width if isinstance(space, Box) else 1)
             self._noise *= np.sqrt(space.dim / 2) / step
             if space.dim > 1:  # On a line a layer is a peak, and gets points of its own.
@@ -51,7 +51,7 @@ class OwnChecks:
 
     def obstacle(self, p: float) -> str:
         """Why no number of points would measure an error in L^p, if so."""
-        if self._coarser is None:
+        if self._finer is None:
             return ""
         # About a set of codimension c, distance^α has a gradient in L^p for (1 − α) p < c. Near
         # that limit, much of its norm is closer to the set than any step.
@@ -68,11 +68,11 @@ class OwnChecks:
             return obstacle
         # Noise adds to a mean in quadrature, but to a maximum directly, and at its largest.
         if value < (32 if p == np.inf else 5) * self._noise:
-            noisy = "values" if self._coarser is None else "differences"
+            noisy = "values" if self._finer is None else "differences"
             return f"the error is at the level of the noise in the target's {noisy}"
-        if self._coarser is None or not value:
+        if self._finer is None or not value:
             return ""
-        change = relative_change(sizes, sizes.against(self._coarser), p, peaks)
+        change = relative_change(sizes, sizes.against(self._finer), p, peaks)
         if change > (TOLERANCE if p == np.inf else TOLERANCE / 2):
             return "the error changes with the step of the differences for the target's gradient"
         return ""

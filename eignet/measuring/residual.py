@@ -22,7 +22,6 @@ from eignet.measuring.suspects import suspects
 from eignet.measuring.tail import with_tail
 from eignet.network import Network
 from eignet.operators import IDENTITY, Bessel, Operator, without_factors
-from eignet.spaces.base import Continuum
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget
@@ -32,9 +31,9 @@ class _Truth:
     """U f, with the values that all networks' errors share."""
 
     def __init__(self, target: Target, operator: Operator) -> None:
-        space, self.own = target.space, None
-        features = None
-        if isinstance(target, OwnTarget) and isinstance(space, Continuum):
+        space, features = target.space, None
+        self.own: OwnChecks | None = None
+        if isinstance(target, OwnTarget) and not space.finite:
             self.own, features = OwnChecks(target, operator), target.scan.features
         self.values = Tabulated(space, operator(target), features)
 

@@ -111,10 +111,13 @@ def step_up(
     starts = np.repeat(climbers.points, trials, axis=0)
     lengths = np.repeat(radii, trials) * 16 ** -rng.random(len(starts))
     moved = space.nearby(starts, lengths[:, None], rng)
-    # Half of the trials keep some coordinates, and so can follow an edge or a face of a box.
-    kept = (rng.random(starts.shape) < 0.5) & (rng.random((len(starts), 1)) < 0.5)
-    kept &= ~kept.all(axis=1, keepdims=True)
-    tried = Peaks.of(function, space.settle(np.where(kept, starts, moved)))
+    # Half of the trials move only some coordinates, and those further. They can follow an edge of
+    # a box, or go from one corner to the next.
+    shares = starts.shape[1] ** -np.maximum(rng.uniform(-1, 1, (len(starts), 1)), 0)
+    draws = rng.random(starts.shape)
+    moving = (draws < shares) | (draws == draws.min(axis=1, keepdims=True))
+    moves = space.displacement(starts, moved) * moving / np.sqrt(shares)
+    tried = Peaks.of(function, space.settle(starts + moves))
     best = tried.heights.reshape(-1, trials).argmax(axis=1) + trials * np.arange(len(radii))
     better = tried.heights[best] > climbers.heights
     points = np.where(better[:, None], tried.points[best], climbers.points)
@@ -131,13 +134,14 @@ def climb(space: Continuum, function: Heights, seen: Peaks, spacing: float) -> P
     seen = seen.highest(64 * _CLIMBERS)
     points, heights = seen.only(separated(space, seen, _CLIMBERS, min(spacing / 4, 0.2)))
     radii, records = np.full(len(heights), min(2 * spacing, 1.0)), [heights.max()]
-    for step in range(_MOST_STEPS):
+    patience = _PATIENCE + space.dim // 10  # In many dimensions, each step gains little.
+    for step in range(_MOST_STEPS + 2 * space.dim):
         active = np.argsort(-heights, kind="stable")[: max(_CLIMBERS >> (step // 2), _FINALISTS)]
         climbers, trials = Peaks(points[active], heights[active]), -(-_BATCH // len(active))
         climbers, radii[active] = step_up(space, function, climbers, radii[active], trials, rng)
         points[active], heights[active] = climbers
         records.append(heights.max())
-        if step > _PATIENCE and records[-1] <= _GAIN * records[-1 - _PATIENCE]:
+        if step > patience and records[-1] <= _GAIN * records[-1 - patience]:
             break
     return Peaks(points, heights).highest(_CLIMBERS)
 

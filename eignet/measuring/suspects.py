@@ -55,7 +55,7 @@ def _product_axes(nodes: Array) -> Array | None:
 
 
 def _along(axes: Array, size: int) -> Array:
-    """Points at and near the poles of a rule of this size, and on the great circles through them."""
+    """Points at and near the poles of a rule of this size, and on great circles through them."""
     sphere, rng = Sphere(axes.shape[1] - 1), measuring_stream(2)
     poles, steps = np.vstack([axes, -axes]), size ** (1 / sphere.dim)
     radii = 8 / steps * 16 ** -rng.random((len(poles) * _NEAR_A_POLE, 1))

@@ -125,3 +125,10 @@ class Continuum(Space):
     def faces_near(self, points: Array) -> Array:
         """The parts of the boundary that the points are close to, as centres for balls."""
         return points[:0]
+
+
+def continuum(space: Space) -> Continuum:
+    """The same space, which must have balls."""
+    if not isinstance(space, Continuum):
+        raise TypeError(f"{type(space).__name__} must be finite, or a subclass of Continuum")
+    return space

@@ -96,9 +96,14 @@ class Box(Continuum):
             before, after = moved_to(middle - h, x), moved_to(middle + h, x)
             slopes = (after - before) / (2 * h)
             if (beside := middle != x[:, axis]).any():
-                # The slope at x itself of the parabola through the three values.
-                bends = before[beside] - 2 * moved_to(middle[beside], x[beside]) + after[beside]
-                slopes[beside] += (x[beside, axis] - middle[beside]) * bends / h**2
+                # Correct the slope by the second derivative, from the middle back to x. That is
+                # taken twice, and the lesser is used: one across a kink would overshoot.
+                rows, start = x[beside], middle[beside]
+                inwards = np.sign(start - rows[:, axis]) * h
+                values = [moved_to(start + k * inwards, rows) for k in range(-1, 4)]
+                near, _, far = np.diff(values, 2, axis=0) / h**2
+                bends = np.median([near, far, np.zeros(len(rows))], axis=0)
+                slopes[beside] += (rows[:, axis] - start) * bends
             return slopes
 
         return lambda x: np.stack([partial(x, axis) for axis in range(self.dim)], axis=1)

@@ -10,7 +10,7 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.measuring.noise import Noise, noise_of
 from eignet.measuring.scan import Scan, scan
-from eignet.spaces.base import Continuum, Space
+from eignet.spaces.base import Space, continuum
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
 from eignet.theory import ESTIMATE_ONLY
@@ -69,13 +69,12 @@ class OwnTarget(Target):
     @cached_property
     def value_noise(self) -> Noise:
         """How much rounding there is in the function's values."""
-        return noise_of(self.space, self) if isinstance(self.space, Continuum) else Noise(0.0, 1.0)
+        return Noise(0.0, 1.0) if self.space.finite else noise_of(self.space, self)
 
     @cached_property
     def scan(self) -> Scan:
         """What one dense look at the function finds. It serves every network that is measured."""
-        assert isinstance(self.space, Continuum)
-        return scan(self.space, self, self.value_noise.level)
+        return scan(continuum(self.space), self, self.value_noise.level)
 
     @cached_property
     def _analysis(self) -> tuple[BasisSeries, float]:
