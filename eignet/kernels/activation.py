@@ -13,13 +13,17 @@ from eignet.kernels.base import Regularity
 from eignet.kernels.zonal import Summer, ZonalKernel, tabulated
 from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import chebyshev_angles, cosine_transform
-from eignet.spectral.decay import kink_order, parity_decay_rates, without_noise
+from eignet.spectral.decay import NOISE, parity_decay_rates, without_noise
+from eignet.spectral.kinks import kink_order, rounding_error
 from eignet.summation import ZonalTable
 from eignet.targets.base import Parity, Target, has_parity
 from eignet.targets.own import checked
 
 _SAMPLES, _COSINES, _DEGREES = 1 << 20, 1 << 16, 8192
 _FITTED = 1024  # The type is read from degrees under this, which aliasing does not touch.
+_TABULATED = 1024  # A table holds a series that ends before this degree to some 1e-8.
+
+FEW_ORDERS = "an activation with a kink, or a very sharp bend, has only the orders a = 0 and a = 1"
 
 
 def elementwise(function: Callable[[Array], Any]) -> Function:
@@ -38,6 +42,16 @@ def slope_of(function: Function, reach: float = np.inf) -> Function:
     return slope
 
 
+def check_differences(order: float, *, bessel: bool, rounded: bool) -> None:
+    """Raise `InadmissibleError` unless `slope_of` gives this order, for want of a short series."""
+    if bessel or order > 1:
+        raise InadmissibleError(FEW_ORDERS)
+    if order and rounded:
+        raise InadmissibleError(
+            "the activation's values are too coarsely rounded for a derivative: use float64"
+        )
+
+
 class Activation(ZonalKernel):
     """G(x·y) for a vectorised `function` on [−1, 1]. Its spectrum and type are computed."""
 
@@ -45,32 +59,50 @@ class Activation(ZonalKernel):
         self._function = elementwise(function)
 
     @cached_property
-    def _cosines(self) -> Array:
+    def _spectrum(self) -> tuple[Array, float]:
+        """The cosine coefficients of G(cos θ), and the share of the largest that is rounding."""
         values = self._function(np.cos(chebyshev_angles(_SAMPLES)))
         cosines = cosine_transform(values)[:_COSINES]
         if not cosines.any():
             raise InadmissibleError("the activation is zero on [−1, 1]")
-        return np.trim_zeros(
-            np.where(np.abs(cosines) > 1e-15 * np.abs(cosines).max(), cosines, 0), "b"
-        )
+        return cosines, rounding_error(values[::16]) / np.abs(cosines).max()
+
+    @cached_property
+    def _cosines(self) -> Array:
+        share = self._noise if self._rounded else 1e-15
+        return np.trim_zeros(without_noise(self._spectrum[0], share), "b")
+
+    @property
+    def _rounded(self) -> bool:
+        """Whether the function's values are coarser than float64 allows."""
+        return self._spectrum[1] > NOISE
+
+    @property
+    def _noise(self) -> float:
+        """Coefficients under this share of the largest tell nothing."""
+        return max(self._spectrum[1], NOISE)
+
+    @property
+    def _floor(self) -> float:
+        return self._noise * float(np.abs(self._cosines).max())
 
     @cached_property
     def _tops(self) -> list[int]:
         """The last even and odd degree that stand above rounding; −1 for none."""
-        seen = np.flatnonzero(without_noise(self._cosines))
+        seen = np.flatnonzero(np.abs(self._cosines) > self._floor)
         return [int(seen[seen % 2 == parity].max(initial=-1)) for parity in (0, 1)]
 
     @cached_property
     def _polynomial(self) -> bool:
         """Whether the series stops short, rather than fading into rounding."""
         sizes = np.abs(self._cosines)
-        return len(sizes) < _FITTED and bool(sizes[-1] > 1e-9 * sizes.max())
+        return len(sizes) < _FITTED and bool(sizes[-1] > 1000 * self._noise * sizes.max())
 
-    @property
+    @cached_property
     def parity(self) -> Parity:
         """Where the two parities fall at different rates, the slower one."""
-        rates = parity_decay_rates(np.abs(self._low_cosines))
-        if min(rates) < np.inf:
+        rates = parity_decay_rates(np.abs(self._spectrum[0]), self._floor)
+        if np.min(rates) < np.inf:
             if abs(rates[0] - rates[1]) < 0.25:
                 return "both"
             return "even" if rates[0] < rates[1] else "odd"
@@ -86,10 +118,13 @@ class Activation(ZonalKernel):
         return np.asarray(spectrum[np.minimum(degrees, len(orthonormal))])
 
     def type(self, q: int) -> float:
-        """β, or infinity if the spectrum falls faster than every power."""
+        """β: infinite if the spectrum falls faster than every power, NaN if it has not settled."""
+        if not np.isfinite(self._kink_order):
+            return self._kink_order
         sizes = np.abs(self.coefficients(q, np.arange(_FITTED)))
-        even, odd = parity_decay_rates(sizes, (q - 1) / 2)
-        return {"even": even, "odd": odd, "both": max(even, odd)}[self.parity]
+        even, odd = parity_decay_rates(sizes, shift=(q - 1) / 2)
+        beta = {"even": even, "odd": odd, "both": float(np.max([even, odd]))}[self.parity]
+        return beta if beta < np.inf else np.nan  # A kink has a finite type, seen here or not.
 
     def doubt(self, target: Target) -> str:
         q = target.space.dim
@@ -104,11 +139,11 @@ class Activation(ZonalKernel):
         return ""
 
     @cached_property
-    def _low_cosines(self) -> Array:
-        return without_noise(self._cosines)[:_FITTED]
+    def _kink_order(self) -> float:
+        return kink_order(self._spectrum[0], self._floor)
 
     def regularity(self, q: int) -> Regularity:
-        return Regularity(kink_order(self._low_cosines), 1)
+        return Regularity(self._kink_order, 1)
 
     def max_bandwidth(self, q: int) -> float:
         return float(gegenbauer.degree_frequencies(q, len(_orthonormal(self, q)) + 1))
@@ -121,21 +156,23 @@ class Activation(ZonalKernel):
         ]
         return np.append(seen, np.roll(later, len(seen)))
 
-    @cached_property
-    def _analytic(self) -> bool:
-        return self.regularity(1).order == np.inf
+    def _ends_before(self, degree: int) -> bool:
+        """Whether it is smooth, with a series that reaches rounding error before this degree."""
+        return self._kink_order == np.inf and max(self._tops) < degree
 
     @cached_property
     def _table(self) -> ZonalTable:
         return ZonalTable(lambda u: self.profile(1, 1 - u), 256)
 
     def check_order(self, order: float, *, bessel: bool) -> None:
-        if (bessel or order > 1) and not self._analytic:
-            raise InadmissibleError("an activation with a kink has only the orders a = 0 and a = 1")
+        if not self._ends_before(_DEGREES):
+            check_differences(order, bessel=bessel, rounded=self._rounded)
 
     def summer(self, q: int, order: int) -> Summer:
-        if self._analytic:
-            return super().summer(q, order) if order else tabulated(self._table)
+        if order == 0 and self._ends_before(_TABULATED):
+            return tabulated(self._table)
+        if order > 0 and self._ends_before(_DEGREES):
+            return super().summer(q, order)
         self.check_order(order, bessel=False)
         function = slope_of(self._function, 1) if order else self._function
 
@@ -162,4 +199,5 @@ class Activation(ZonalKernel):
 @lru_cache(maxsize=64)
 def _orthonormal(kernel: Activation, q: int) -> Array:
     """Ĝ(j) √d_j, up to the last that stands above rounding."""
-    return np.trim_zeros(without_noise(gegenbauer.from_cosines(q, kernel._cosines))[:_DEGREES], "b")
+    orthonormal = without_noise(gegenbauer.from_cosines(q, kernel._cosines), kernel._noise)
+    return np.trim_zeros(orthonormal[:_DEGREES], "b")

@@ -9,9 +9,9 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Regularity
 from eignet.kernels.svd import SVD
-from eignet.spaces.cloud import fix_signs
+from eignet.spaces.cloud import fix_signs, real_array
 from eignet.spaces.finite import FiniteSpace, hold_out, rows
-from eignet.spectral.decay import power_law
+from eignet.spectral.decay import NOISE, noise_floor, sequence_decay_rate
 
 MIN_SIDE, MAX_ENTRIES = 50, 1 << 26
 
@@ -21,12 +21,13 @@ class MatrixKernel(SVD):
 
     A fifth of the rows is held out for measuring. The singular vectors of the rest are the
     bases, with the frequencies λ_ℓ = ℓ^(1/dimension) of Weyl's law, and β is the slope of
-    log Λ_ℓ against log λ_ℓ. `points` are what an own target is given for each row: by default
-    its position in (0, 1).
+    log Λ_ℓ against log λ_ℓ: infinite if it grows without end, and NaN if it has not settled.
+    The rank and the bases stop above the rounding of the entries, as the spectrum shows it.
+    `points` are what an own target is given for each row: by default its position in (0, 1).
     """
 
     def __init__(self, matrix: Array, dimension: int = 1, points: Array | None = None) -> None:
-        self.matrix = matrix = np.asarray(matrix, dtype=np.float64)
+        self.matrix = matrix = real_array(matrix, "kernel matrix")
         if matrix.ndim != 2 or min(matrix.shape) < MIN_SIDE or matrix.size > MAX_ENTRIES:
             raise InadmissibleError(
                 f"a kernel matrix needs at least {MIN_SIDE} rows and columns and at most "
@@ -41,18 +42,21 @@ class MatrixKernel(SVD):
         _, values, right = linalg.svd(
             matrix[used] / np.sqrt(len(used) * width), full_matrices=False
         )
-        self._rank = int((values > 1e-9 * values[0]).sum())
+        floor = _rounding_floor(values)
+        self._rank = int((values > max(floor, 1e-9 * values[0])).sum())
         # Later singular vectors belong to the sampling, and do not carry over to held-out rows.
-        count = min(len(values) // 4, self._rank)
+        leading = values[: len(values) // 4]
+        count = min(len(leading), self._rank)
         if count < 8:
             raise InadmissibleError(f"the matrix has the numerical rank {count}; a sweep needs 8")
+        decay = sequence_decay_rate(np.arange(float(len(leading))), leading, floor)
         values, psi = values[:count], fix_signs(right[:count].T * np.sqrt(width))
         frequencies = np.arange(count) ** (1 / dimension)
         phi, columns = matrix @ psi / (width * values), np.arange(width)
         super().__init__(
             FiniteSpace(dimension, points, used, held_out, phi, frequencies),
             FiniteSpace(dimension, columns[:, None] * 1.0, columns, columns[:0], psi, frequencies),
-            _type(frequencies, values),
+            round(dimension * decay, 2),
         )
         self.singular_values = values
 
@@ -61,7 +65,8 @@ class MatrixKernel(SVD):
         return self._rank
 
     def regularity(self, q: int) -> Regularity:
-        return Regularity(max(self.beta - q, 1e-9), q)  # On finitely many points, G is continuous.
+        # On finitely many points G is continuous, whatever β is, and if it is not known.
+        return Regularity(float(np.fmax(self.beta - q, 1e-9)), q)
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         raise InadmissibleError("a kernel matrix has only the order a = 0")
@@ -78,10 +83,9 @@ class MatrixKernel(SVD):
         return {"centers": rows(centers), "held_out": hold_out(len(self.matrix))[1]}
 
 
-def _type(frequencies: Array, values: Array) -> float:
-    """β from the later three quarters of the spectrum; infinite if it keeps getting steeper."""
-    quarter, half = len(values) // 4, len(values) // 2
-    later = power_law(frequencies[half:], values[half:])
-    if later > 1.5 * power_law(frequencies[quarter:half], values[quarter:half]) + 1:
-        return np.inf
-    return round(power_law(frequencies[quarter:], values[quarter:]), 2)
+def _rounding_floor(values: Array) -> float:
+    """The size under which singular values come from the rounding of the matrix's entries."""
+    # Those of noise fall about like 1/ℓ at most, until they plunge in their later half.
+    half = values[: len(values) // 2]
+    plateau = noise_floor(np.arange(1.0, len(half) + 1), half, flat=1.5, under=0.01 * values[0])
+    return max(plateau, NOISE * values[0])

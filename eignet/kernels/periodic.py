@@ -8,11 +8,13 @@ from scipy import fft
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
-from eignet.kernels.activation import elementwise, slope_of
-from eignet.spectral.decay import NOISE, kink_order
+from eignet.kernels.activation import FEW_ORDERS, check_differences, elementwise, slope_of
+from eignet.spectral.decay import NOISE
+from eignet.spectral.kinks import kink_order, rounding_error
 from eignet.summation import PeriodicTable
 
-_SAMPLES = 1 << 18
+_SAMPLES, _HARMONICS = 1 << 18, 1 << 14
+_SUMMED = 1024  # Derivatives come from the series only if it ends before this harmonic.
 
 
 class PeriodicActivation:
@@ -24,33 +26,36 @@ class PeriodicActivation:
         values = self._function(angles)
         size = np.abs(values).max()
         between = angles[::64] + 0.1
-        if (
-            np.abs(self._function(between - 2 * np.pi) - self._function(between)).max()
-            > 1e-9 * size
-        ):
+        shifted = self._function(between - 2 * np.pi) - self._function(between)
+        if np.abs(shifted).max() > 1e-4 * size:  # Room for a steep function in float32.
             raise InadmissibleError("the activation must have the period 2π: apply it to cos(t)")
-        harmonics = fft.rfft(values, norm="forward")[:1024]
-        self._harmonics = np.where(np.abs(harmonics) > NOISE * size / 100, harmonics, 0)
+        harmonics = fft.rfft(values, norm="forward")[:_HARMONICS]
+        rounding = rounding_error(values[::2])
+        self._rounded = rounding > NOISE * size
+        floor = rounding if self._rounded else NOISE * size / 100
+        self._harmonics = np.where(np.abs(harmonics) > floor, harmonics, 0)
         self.first = complex(self._harmonics[1])
         if abs(self.first) <= 1e-8 * size:
             raise InadmissibleError("its first harmonic Ĝ(1) is 0, which Theorem 3.5 excludes")
         self.mean_square = float((values**2).mean())
-        self.smoothness = kink_order(self._harmonics)
+        self.smoothness = kink_order(harmonics, floor)
         if self.smoothness < 0.05:
             raise InadmissibleError("the activation must be continuous, but it has a jump")
+        self._has_series = self.smoothness == np.inf and not self._harmonics[_SUMMED:].any()
         self._tables = {0: PeriodicTable(self._function)}
 
     def two_sided(self) -> dict[int, complex]:
         """The non-zero Fourier coefficients, of which a smooth activation has few."""
-        if self.smoothness < np.inf:
-            raise InadmissibleError("an activation with a kink has only the orders a = 0 and a = 1")
+        if not self._has_series:
+            raise InadmissibleError(FEW_ORDERS)
         positive = {int(n): complex(self._harmonics[n]) for n in np.flatnonzero(self._harmonics)}
         return positive | {-n: c.conjugate() for n, c in positive.items()}
 
     def table(self, order: int) -> PeriodicTable:
         """The derivative of this order."""
         if order not in self._tables:
-            if order == 1:
+            if order == 1 and not (self._rounded and self._has_series):
+                check_differences(order, bessel=False, rounded=self._rounded)
                 self._tables[order] = PeriodicTable(slope_of(self._function))
             else:
                 terms = self.two_sided().items()

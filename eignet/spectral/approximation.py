@@ -7,7 +7,8 @@ from eignet.measuring.norms import norm
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spectral import gegenbauer
-from eignet.spectral.decay import power_law
+from eignet.spectral.closeup import smooth_up_close
+from eignet.spectral.decay import decay_rate, noise_floor, power_law, settled_rate
 from eignet.spectral.filter import low_pass
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
@@ -50,30 +51,46 @@ def degree_of_approximation(target: Target, bandwidth: float, p: float = 2) -> f
 
 
 def estimate_smoothness(target: Target, p: float = 2) -> float:
-    """The γ with ‖τ_j f‖_p ~ 2^(−jγ) (Theorem 2.2b), from the last five octaves resolved.
+    """The γ > 0 with ‖τ_j f‖_p ~ 2^(−jγ) (Theorem 2.2b), if the last octaves resolved follow it.
 
-    If the norms bend within those, the last two octaves decide.
-    Infinite if they fall ever faster, to rounding error or past the order 12. NaN if the spectrum
-    is too short to tell.
+    Infinite if the norms fall ever faster, to rounding error or past the order 12. NaN if they
+    have not settled on a power law, if the spectrum is too short to tell, or if the law comes from
+    a smooth feature that is too narrow for the transform.
     """
     unit = np.log2(target.series.frequencies[1])
-    top = min(np.log2(target.max_bandwidth), unit + 13)
+    top = min(np.log2(target.max_bandwidth), unit + 15)
     levels = np.arange(top, unit + 2.4, -0.5)[::-1]
-    details = [tau(target, level) for level in levels]
+    if len(levels) == 0:
+        return np.nan
+    scales, details = 2**levels, [tau(target, level) for level in levels]
     sizes = np.sqrt([detail.energy for detail in details])
-    above = np.flatnonzero(sizes > target.noise)[-11:]
-    vanishes = len(levels) > 0 and sizes[-1] <= target.noise
-    if len(above) < 4:
-        return np.inf if vanishes else np.nan
-    scales, sizes = 2 ** levels[above], sizes[above]
-    first, last = power_law(scales[:3], sizes[:3]), power_law(scales[-3:], sizes[-3:])
-    if vanishes:  # The step that takes the norm under the noise is at least this steep.
-        last = max(last, 2 * np.log2(sizes[-1] / (target.noise or 1e-300)))
-    if last > 1.5 * first and (vanishes or (target.noise and last > 12)):
-        return np.inf
-    if p != 2:
-        sizes = np.array(
-            [norm(target.space, details[i], p, bandwidth=2 ** levels[i]).value for i in above]
-        )
-    whole, later = power_law(scales, sizes), power_law(scales[-5:], sizes[-5:])
-    return whole if abs(later - whole) < 0.25 else later
+    whole = np.sqrt(target.energy_from(0))
+    floor = max(target.noise, noise_floor(scales, sizes, flat=0.05, under=1e-4 * whole))
+    rate = decay_rate(scales, sizes, floor)
+    if rate == np.inf and sizes[-1] > max(floor, 1e-6 * whole):
+        return np.nan  # What is left could hide a rough part.
+    # Only a series that comes from samples has noise. It also has aliases, and may hide features.
+    sampled = target.noise > 0 and not target.space.finite
+    if sampled and np.isnan(rate):
+        rate = _rate_under_aliases(scales, sizes)
+    if not np.isfinite(rate):
+        return rate
+    if sampled and sizes[-1] > floor and smooth_up_close(target, details[-1], rate):
+        return np.nan
+    if p == 2:
+        return rate
+    kept = np.flatnonzero(sizes > floor)
+    norms = [norm(target.space, details[i], p, bandwidth=scales[i]).value for i in kept]
+    return settled_rate(scales[kept], np.array(norms))
+
+
+def _rate_under_aliases(scales: Array, sizes: Array) -> float:
+    """The rate of the levels before the last few, if those flatten as aliases would make them.
+
+    That happens to a very rough function with a cusp on the sampling grid. NaN otherwise.
+    """
+    if len(scales) < 8 or not sizes.all():
+        return np.nan
+    rates = [settled_rate(scales[:-dropped], sizes[:-dropped]) for dropped in range(1, 7)]
+    rate, last = float(np.fmax.reduce(rates)), power_law(scales[-3:], sizes[-3:])
+    return rate if rate / 2 < last < rate < 1.25 else np.nan

@@ -2,31 +2,64 @@
 
 import numpy as np
 
+from eignet.arrays import Array, Function
 from eignet.spaces.box import Box
 from eignet.spaces.torus import Torus
 from eignet.spectral.approximation import estimate_smoothness
+from eignet.spectral.decay import NOISE, noise_floor, settled_rate
 from eignet.targets.base import Target
-from eignet.targets.extension import extend, on_cube
+from eignet.targets.extension import on_cube
 from eignet.targets.own import OwnTarget
+
+# For each dimension: the most cells along an axis, and the cells to a step.
+_GRIDS = {1: (1 << 18, 32), 2: (1 << 11, 4)}
+_FEWEST_STEPS = 32  # Along an axis.
+_ORDER = 6  # Of the differences, which show a smoothness only under this.
 
 
 def estimated_smoothness(target: Target, p: float) -> float:
-    """The target's γ in L^p, or NaN if it cannot be told."""
+    """The target's γ in L^p: infinite if it is seen to be smooth, and NaN if it cannot be told."""
     space = target.space
     if not isinstance(space, Box):
         return estimate_smoothness(target, p) if target.expandable else np.nan
-    if space.dim > 3:
-        return np.nan
-    # F(cos θ) is periodic and tells whether F is smooth, but it flatters roughness at the
-    # faces. The extension does not, but it has a roughness of its own.
-    cube, torus = on_cube(target, space), Torus(space.dim)
-    inside = OwnTarget(torus, lambda theta: cube(np.cos(theta))).estimate(p)
-    if inside == np.inf:
-        return inside
-    if space.dim > 2:  # The transform on T³ is too coarse for the extension.
-        return np.nan
-    extended = extend(cube, min(int(inside), 5) + 1)
-    whole = OwnTarget(torus, lambda theta: extended(2 * theta / np.pi - 2)).estimate(p)
-    if whole < min(inside, 6.5) - 0.2:
-        return whole
-    return inside if inside < 6.5 else np.nan  # The extension can confirm no more.
+    # F(cos θ) is periodic and tells whether F is rough, but it distorts how rough at the faces.
+    cube = on_cube(target, space)
+    periodic = OwnTarget(Torus(space.dim), lambda theta: cube(np.cos(theta))).estimate(2)
+    if not np.isfinite(periodic):
+        return periodic
+    return _from_differences(cube, space.dim, p) if space.dim in _GRIDS else np.nan
+
+
+def _from_differences(function: Function, dim: int, p: float) -> float:
+    """The γ with ‖Δ_h^k F‖_p ~ h^γ, for differences along the axes and within [−1, 1]^dim.
+
+    Unlike a transform, these need no extension of F, which would add a roughness of its own.
+    """
+    most, step = _GRIDS[dim]
+    # Each h has a grid of its own, so that a singular face or corner looks alike on all.
+    scales = np.rint(2 ** np.arange(np.log2(_FEWEST_STEPS), np.log2(most / step) + 0.1, 0.5))
+    sizes, height = np.zeros(len(scales)), 0.0
+    for level, scale in enumerate(scales):
+        values = _on_grid(function, dim, step * int(scale))
+        sizes[level] = max(_difference_norm(values.swapaxes(0, i), step, p) for i in range(dim))
+        height = max(height, np.abs(values).max())
+    floor = max(NOISE * height, 2 * noise_floor(scales, sizes, flat=0.05, under=1e-4 * height))
+    rate = settled_rate(scales[sizes > floor], sizes[sizes > floor])
+    return rate if rate < _ORDER - 1 else np.nan
+
+
+def _on_grid(function: Function, dim: int, cells: int) -> Array:
+    """The values at the middles of cells^dim equal cells."""
+    axes = np.meshgrid(*[(2 * np.arange(cells) + 1) / cells - 1] * dim, copy=False)
+    return function(np.stack(axes, axis=-1).reshape(-1, dim)).reshape(axes[0].shape)
+
+
+def _difference_norm(values: Array, step: int, p: float) -> float:
+    """The L^p norm of the differences along the first axis, each `step` cells long."""
+    for _ in range(_ORDER):
+        values = values[step:] - values[:-step]
+    sizes = np.abs(values)
+    largest = float(sizes.max())
+    if p == np.inf or largest == 0:
+        return largest
+    return float(largest * np.mean((sizes / largest) ** p) ** (1 / p))
