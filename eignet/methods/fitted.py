@@ -1,23 +1,16 @@
 """What the methods that fit their weights to samples share."""
 
-import numpy as np
-
 from eignet.arrays import Array
-from eignet.kernels.base import Kernel, Vectors
 from eignet.methods.base import Approximant, Method
 from eignet.network import Network
-from eignet.targets.base import Target
 from eignet.theory import Rate
 
 
-def sampled(kernel: Kernel, target: Target, points: Array, weights: Array) -> Vectors:
-    """The target and the neurons at training points, scaled so that sums are integrals."""
-    roots, features = np.sqrt(weights), kernel.features(points)
-    return Vectors(roots * target(points), lambda centers: features(centers) * roots)
-
-
 class FittedMethod(Method):
-    """Needs only the target's values. The theorems say what some network achieves, not these."""
+    """Needs only the target's values, which it takes from a `Training` that checks its fits.
+
+    The theorems say what some network achieves, not these.
+    """
 
     def _approximant(self, centers: Array, weights: Array, unresolved: str = "") -> Approximant:
         if len(centers) > self.kernel.rank / 2:

@@ -8,7 +8,9 @@ from scipy import linalg
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
 from eignet.methods.base import Approximant
-from eignet.methods.fitted import FittedMethod, sampled
+from eignet.methods.fitted import FittedMethod
+from eignet.methods.training import Samples, Training
+from eignet.network import Network
 from eignet.targets.base import Target
 
 _POINTS_A_NEURON = 20
@@ -30,29 +32,35 @@ class LeastSquares(FittedMethod):
         self._spread = spread
 
     def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
-        space = self.target.space
         for size in sizes:
-            centers = self.kernel.random_centers(space, size, rng, spread=self._spread)
-            points, weights = space.training(_POINTS_A_NEURON * max(size, 256), rng)
-            split = len(points) * 4 // 5
-            triangle = np.empty((0, size + 1))
-            for block in self._blocks(centers, points[:split], weights[:split]):
-                stacked = np.vstack([triangle, block])
-                triangle = linalg.qr(stacked, mode="raw", overwrite_a=True, check_finite=False)[1]
-            left, values, right = linalg.svd(triangle[:, :-1], full_matrices=False)
-            damped = values[:, None] / (values[:, None] ** 2 + (_RIDGES * values[0]) ** 2 + 1e-300)
-            solutions = right.T @ (damped * (triangle[:, -1] @ left)[:, None])
-            misfits = sum(
-                ((block[:, :-1] @ solutions - block[:, -1:]) ** 2).sum(axis=0)
-                for block in self._blocks(centers, points[split:], weights[split:])
-            )
-            # The strongest ridge that is as good as the best gives the smallest weights.
-            best = np.flatnonzero(misfits <= 1.001 * np.min(misfits))[-1]
-            yield self._approximant(centers, solutions[:, best])
+            centers = self.kernel.random_centers(self.target.space, size, rng, spread=self._spread)
+            training = Training(self.target, rng)
+            training.draw(_POINTS_A_NEURON * max(size, 256))
+            weights = self._solve(centers, training.samples)
+            while training.refine(Network(self.kernel, centers, weights)):
+                weights = self._solve(centers, training.samples)
+            yield self._approximant(centers, weights, training.unresolved)
 
-    def _blocks(self, centers: Array, points: Array, weights: Array) -> Iterator[Array]:
+    def _solve(self, centers: Array, samples: Samples) -> Array:
+        """The weights of the ridge regression."""
+        split = len(samples.points) * 4 // 5
+        triangle = np.empty((0, len(centers) + 1))
+        for block in self._blocks(centers, samples.part(slice(split))):
+            stacked = np.vstack([triangle, block])
+            triangle = linalg.qr(stacked, mode="raw", overwrite_a=True, check_finite=False)[1]
+        left, values, right = linalg.svd(triangle[:, :-1], full_matrices=False)
+        damped = values[:, None] / (values[:, None] ** 2 + (_RIDGES * values[0]) ** 2 + 1e-300)
+        solutions = right.T @ (damped * (triangle[:, -1] @ left)[:, None])
+        misfits = sum(
+            ((block[:, :-1] @ solutions - block[:, -1:]) ** 2).sum(axis=0)
+            for block in self._blocks(centers, samples.part(slice(split, None)))
+        )
+        # The strongest ridge that is as good as the best gives the smallest weights.
+        best = np.flatnonzero(misfits <= 1.001 * np.min(misfits))[-1]
+        return np.asarray(solutions[:, best])
+
+    def _blocks(self, centers: Array, samples: Samples) -> Iterator[Array]:
         """Rows of the matrix [neurons | target], some thousands at a time."""
-        for start in range(0, len(points), _BLOCK):
-            part = slice(start, start + _BLOCK)
-            samples = sampled(self.kernel, self.target, points[part], weights[part])
-            yield np.vstack([samples.atoms(centers), samples.values]).T
+        for start in range(0, len(samples.points), _BLOCK):
+            vectors = samples.part(slice(start, start + _BLOCK)).vectors(self.kernel)
+            yield np.vstack([vectors.atoms(centers), vectors.values]).T
