@@ -58,7 +58,7 @@ class OwnChecks:
         exponents = {self._dim: self._scan.point_exponent, 1: self._scan.surface_exponent}
         if any(1 - alpha > max(0.75 * c / p, _KINK_MARGIN) for c, alpha in exponents.items()):
             return f"the target has a jump or a cusp, so its gradient in L^{p:g} cannot be measured"
-        if p < np.inf and 4 * self.patches > FIRST_ROUND << (ROUNDS - 1):
+        if 4 * self.patches > FIRST_ROUND << (ROUNDS - 1):
             return "the target has a layer that is too thin for points to measure its gradient"
         return ""
 

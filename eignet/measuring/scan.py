@@ -21,7 +21,7 @@ _FOLLOWED, _KEPT, _APART = 512, 128, 1 / 16
 _STEPS, _TRIALS = 8, 8
 _PURSUED, _PURSUIT_STEPS = 16, 6
 _SHORTEST, _OCTAVES = 2.0**-34, 16  # The Hölder exponent is read from the last octaves of a zoom.
-_FEATURE_LEVELS = [0, 2, 4, 7, 10]
+_FEATURE_LEVELS = [0, 2, 4, 7, 10, 13]
 
 
 class Scan(NamedTuple):
