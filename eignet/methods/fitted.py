@@ -1,5 +1,7 @@
 """What the methods that fit their weights to samples share."""
 
+from dataclasses import replace
+
 from eignet.arrays import Array
 from eignet.methods.base import Approximant, Method
 from eignet.network import Network
@@ -19,6 +21,5 @@ class FittedMethod(Method):
 
     def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
         rate = (self._cubature_rate if self.zonal else self._sampling_rate)(beta, gamma, a)
-        return rate.remarking(
-            "the theorem says that such networks exist, not that this method finds them"
-        )
+        reason = "the theorem says that such networks exist, not that this method finds them"
+        return replace(rate, no_guarantee=reason)

@@ -78,6 +78,11 @@ class Layout:
         return np.where(self.status["done"] & (errors > 0) & np.isfinite(errors), errors, np.nan)
 
     @cached_property
+    def measured(self) -> NDArray[np.bool_]:
+        """(curves, k): the sizes at which some seed has an error."""
+        return np.asarray(np.isfinite(self.errors).any(axis=2))
+
+    @cached_property
     def against(self) -> str:
         """What errors are fitted against: the real neurons, the size axis, or 1 over a width."""
         if "neurons" in self.results.data_vars:
@@ -135,7 +140,7 @@ class Layout:
 
     def awaits(self, predicted: xr.Dataset | None) -> NDArray[np.bool_]:
         """(curves,): whether a network's error is stored, but the prediction for it is not yet."""
-        waiting = np.isfinite(self.errors).any(axis=2) & self.is_network
+        waiting = self.measured & self.is_network
         if predicted is not None:
             ready = self.aligned(predicted)["predicted_yet"].reindex(predicted_size=self.labels)
             waiting &= self.curves(ready.variable, predicted_size=len(self.labels)) != 1

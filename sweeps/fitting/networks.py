@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from eignet.arrays import Array
 from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
+from sweeps.fitting.laws import POWER
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.predicted import PredictedCurves
 from sweeps.fitting.verdict import least_consistent
@@ -28,8 +29,7 @@ def fit_networks(
     A spectral construction converges, and so should any curve with a theory line. They get a
     floor only if they stall. Any other flat stretch is a wiggle, and stays in the window.
     """
-    measured = np.isfinite(layout.errors).any(axis=2)
-    settled, unsettled = _settled(layout, measured, expected)
+    settled, unsettled = _settled(layout, expected)
     has_theory = np.isfinite(theory["theory"])
     is_spectral = layout.has_bandwidth()
     fit = partial(
@@ -48,21 +48,19 @@ def fit_networks(
     fits = {name: np.where(stalls, floored[name], values) for name, values in fits.items()}
     fits["stalls"] = stalls
     if window is None:
-        plain = unsettled & (fits["model"] == "power")
+        plain = unsettled & (fits["model"] == POWER)
         fits["window_reason"][plain] = "all sizes: too few lie past the expected onset"
     return fits
 
 
-def _settled(
-    layout: Layout, measured: NDArray[np.bool_], expected: ExpectedCurves | None
-) -> tuple[Array, NDArray[np.bool_]]:
+def _settled(layout: Layout, expected: ExpectedCurves | None) -> tuple[Array, NDArray[np.bool_]]:
     """The size by which each curve's head has ended, and which curves must keep every size.
 
     Before its onset the exact curve is a staircase, and one step says less than the whole range.
     """
     if expected is None:
-        return np.full(len(measured), np.nan), np.zeros(len(measured), bool)
-    past_onset = measured & (layout.labels >= expected.onset[:, None])
+        return np.full(len(layout.errors), np.nan), np.zeros(len(layout.errors), bool)
+    past_onset = layout.measured & (layout.labels >= expected.onset[:, None])
     unsettled = expected.known & (past_onset.sum(axis=1) <= FEWEST_SIZES)
     return np.where(unsettled, 0, np.where(layout.is_plain_l2(), expected.onset, np.nan)), unsettled
 
@@ -71,9 +69,8 @@ def _stalls(layout: Layout, floor: Array, predicted: PredictedCurves | None) -> 
     """Whether the errors near the floor fall clearly more slowly than is predicted for them."""
     if predicted is None or np.isnan(floor).all():
         return np.zeros(len(floor), bool)
-    measured = np.isfinite(layout.errors).any(axis=2)
-    last = np.cumsum(measured[:, ::-1], axis=1)[:, ::-1] <= FEWEST_SIZES
-    near = measured & (last | (layout.mean("error") < 2 * floor[:, None]))
+    last = np.cumsum(layout.measured[:, ::-1], axis=1)[:, ::-1] <= FEWEST_SIZES
+    near = layout.measured & (last | (layout.mean("error") < 2 * floor[:, None]))
     errors = np.where(near[..., None], layout.errors, np.nan)
     tail = fit_curves(layout.labels, layout.sizes, errors, window=(0, np.inf))
     # Misfit says nothing here. The floor was found in this same noise, which so counts double.

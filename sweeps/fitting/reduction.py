@@ -96,8 +96,7 @@ def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
 
 def _in_window(layout: Layout, fits: Fits) -> NDArray[np.bool_]:
     """(curves, k): the sizes that were fitted."""
-    inside = np.isfinite(layout.errors).any(axis=2)
-    inside &= layout.labels >= fits["window_from"][:, None]
+    inside = layout.measured & (layout.labels >= fits["window_from"][:, None])
     return np.asarray(inside & (layout.labels <= fits["window_to"][:, None]))
 
 

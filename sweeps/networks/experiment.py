@@ -166,7 +166,8 @@ class NetworkExperiment(Experiment):
 
         from sweeps.networks.assembly import operator_of
 
-        method, predicted = self._method(sources, curve), []
+        method = self._method(sources, curve)
+        predicted: list[Array] = []
         for p, a in measures:
             if math.isnan(self.theory(sources, curve, Measure(p, a)).exponent):
                 predicted.append(np.empty((0, len(sizes))))
