@@ -13,13 +13,15 @@ NUMERICS = {
     "modewise": 1,
     "stratified": 1,
     "quadrature": 1,
-    "least-squares": 2,
-    "greedy": 2,
+    "least-squares": 1,
+    "greedy": 1,
+    "training points": 2,
     # Kernels.
     "relu": 1,
     "zonal": 1,
     "translation": 1,
     "svd": 1,
+    "own activations": 2,
     "point clouds": 1,
     "kernel matrices": 2,
     # Built-in targets, on spheres and tori unless they say otherwise.

@@ -7,7 +7,7 @@ from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget
 from eignet.theory import Rate
 
-_ACCURACY_IN_L2, _ACCURACY_PAST_L2 = 0.1, 0.25
+_ACCURACY_IN_L2, _ACCURACY_PAST_L2 = 0.1, 0.15
 """How far under the truth a settled estimate of smoothness may lie."""
 
 

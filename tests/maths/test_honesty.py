@@ -1,4 +1,4 @@
-"""Where a figure would look plausible but mislead, it is flagged, refused or given a caveat."""
+"""Where a figure would look plausible but mislead, it is flagged, refused or marked."""
 
 import numpy as np
 import pytest
@@ -16,13 +16,13 @@ def test_an_activations_type_is_that_of_its_worst_kink(scale, beta, order, parit
     kernel = Activation(lambda t: np.where(t > 0, t, scale * np.expm1(t)))  # SELU and ELU
     assert (kernel.type(2), kernel.regularity(2).order) == pytest.approx((beta, order), abs=0.011)
     assert kernel.parity == parity
-    assert Quadrature(kernel, eignet.rough(S2, 5, parity)).rate().caveat == ""
+    assert Quadrature(kernel, eignet.rough(S2, 5, parity)).rate().no_guarantee == ""
 
 
-def test_a_spectrum_with_dips_gets_a_caveat_and_no_limit():
+def test_a_spectrum_with_dips_has_no_guarantee_and_no_limit():
     kernel = Activation(lambda t: np.maximum(t - 0.3, 0))
     rate = Quadrature(kernel, eignet.rough(S1, 1)).rate()
-    assert "(2.44)" in rate.caveat
+    assert "(2.44)" in rate.no_guarantee
     assert np.isnan(rate.limit)
     with pytest.raises(InadmissibleError, match="not continuous"):
         Quadrature(Activation(lambda t: t > 0.1), eignet.rough(S1, 1))
@@ -56,10 +56,10 @@ def test_an_own_targets_laplacian_needs_a_converged_series():
         eignet.OwnTarget(S2, lambda x: x[:, 0] * np.abs(x[:, 0])).derivative(2)
 
 
-@pytest.mark.parametrize(("power", "smoothness"), [(1.5, 2), (2.5, 3), (3.5, np.nan)])
+@pytest.mark.parametrize(("power", "smoothness"), [(1.5, 2), (2.5, 3), (3.5, 4)])
 def test_roughness_at_a_face_of_a_box_is_not_flattered(power, smoothness):
     target = eignet.OwnTarget(eignet.Box(1), lambda x: x[:, 0] ** power)
-    assert target.smoothness() == pytest.approx(smoothness, abs=0.15, nan_ok=True)
+    assert target.smoothness() == pytest.approx(smoothness, abs=0.15)
 
 
 def test_large_values_at_the_poles_are_no_rounding_floor():

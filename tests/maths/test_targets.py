@@ -75,7 +75,8 @@ def test_an_own_targets_smoothness_is_estimated_and_compared():
 
     assert eignet.OwnTarget(Sphere(1), kink).smoothness() == pytest.approx(1.7, abs=0.03)
     rate = eignet.Quadrature(eignet.ReLU(1), eignet.OwnTarget(Sphere(1), kink, 3)).rate()
-    assert rate.caveat == "the target is rougher than declared"
+    assert rate.limit == pytest.approx(1.7, abs=0.03)
+    assert rate.limit_cause.startswith("smoothness: declared as 3")
     assert "declared as 3, estimated as 1.7" in rate.note
     assert np.isnan(
         eignet.Greedy(eignet.ReLU(1), eignet.OwnTarget(Sphere(4), kink)).rate().exponent

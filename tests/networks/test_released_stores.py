@@ -1,0 +1,66 @@
+"""Stores of the first release open whole, and just the results that have changed go stale."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import sweeps
+from flows.launch import launched
+from storage import open_results
+from sweeps.errors import StaleError
+from sweeps.report import exponent_records, write_report
+
+FIXTURE = Path(__file__).parents[1] / "pipeline/store/numerics-1"
+UNCHANGED = {"l2": {"relu-smooth", "zonal", "translation", "svd", "custom"}, "sup": set()}
+UNFORESEEABLE = {"box-fitted", "greedy", "relu-own"}
+"""Their numbers change only if a check finds a peak, which a spec does not tell."""
+
+
+@pytest.fixture(params=UNCHANGED)
+def spec(request, tmp_path):
+    for name in ("model.py", f"{request.param}.toml"):
+        shutil.copy(FIXTURE / name, tmp_path)
+    shutil.unpack_archive(FIXTURE / f"{request.param}.zarr.zip", tmp_path / f"{request.param}.zarr")
+    return tmp_path / f"{request.param}.toml"
+
+
+def test_a_released_store_is_shown_reduced_and_reported(spec, tmp_path):
+    store = spec.with_suffix(".zarr")
+    before = open_results(store)
+    records = exponent_records(sweeps.fitted_tree(store))
+    assert {record["experiment"] for record in records} == set(before.attrs["experiments"])
+    assert all(record["exponent"] > 0 and record["verdict"] != "slower" for record in records)
+    sweeps.reduce_store(store)
+    assert write_report(store, tmp_path / "report", pages=1).exists()
+    for name in before.attrs["experiments"]:
+        xr.testing.assert_identical(open_results(store)[name], before[name])
+
+
+def test_just_the_experiments_whose_numbers_change_are_stale(spec, sweep, tmp_path):
+    store = spec.with_suffix(".zarr")
+    old = open_results(store)
+    with pytest.raises(StaleError, match="numerics have changed") as refusal:
+        sweep(spec)
+    kept = {name for name in old.attrs["experiments"] if f"for {name}," not in str(refusal.value)}
+    assert kept == UNCHANGED[spec.stem]
+
+    with launched(spec, tmp_path / "fresh.zarr", workers=1) as running:
+        running.wait()
+    fresh = open_results(tmp_path / "fresh.zarr")
+    for name in set(old.attrs["experiments"]) - UNFORESEEABLE:
+        change = np.abs(fresh[name].error / old[name].error - 1).max()
+        assert (change < 1e-9) == (name in kept), name
+
+
+def test_a_norm_that_is_added_later_makes_nothing_stale(sweep, tmp_path):
+    shutil.unpack_archive(FIXTURE / "l2.zarr.zip", tmp_path / "s.zarr")
+    (tmp_path / "s.toml").write_text(
+        "[grid]\nM = [64, 128, 256, 512]\nq = 2\nr = 1\n[measure]\np = [2, inf]\n"
+        '[experiments.relu-smooth]\nfamily = "relu"\nmethod = "stratified"\ntarget = "smooth"'
+    )
+    for _ in range(2):
+        exponents = sweep(tmp_path / "s.toml")("exponents/relu-smooth")
+        assert np.isfinite(exponents.predicted).all()
