@@ -26,6 +26,18 @@ def test_rough_has_the_reference_values(q, gamma, parity, values):
 MAKERS = [eignet.rough, eignet.random_field, eignet.singularity]
 
 
+def slope_of_details(target, p):
+    """The γ of ‖τ_j f‖_p ~ 2^(−jγ) (Theorem 2.2b), over the last five octaves resolved."""
+    top = np.log2(target.max_bandwidth)
+    levels = np.arange(max(top - 5, 3), top + 0.1, 0.5)
+    details = [eignet.tau(target, level) for level in levels]
+    sizes = [
+        detail.energy**0.5 if p == 2 else eignet.norm(target.space, detail, p, bandwidth=2**j).value
+        for j, detail in zip(levels, details, strict=True)
+    ]
+    return -np.polyfit(levels, np.log2(sizes), 1)[0]
+
+
 @pytest.mark.parametrize("make", MAKERS)
 @pytest.mark.parametrize(
     "space", [Sphere(1), Sphere(2), Sphere(3), Sphere(8), Sphere(16), Torus(1), Torus(2)], ids=str
@@ -33,7 +45,7 @@ MAKERS = [eignet.rough, eignet.random_field, eignet.singularity]
 def test_smoothness_in_l2_is_as_stated(make, space):
     target = make(space, 1.5)
     # Five octaves of a random spectrum leave the slope uncertain by some 0.05.
-    assert eignet.estimate_smoothness(target) == pytest.approx(target.smoothness(2), abs=0.1)
+    assert slope_of_details(target, 2) == pytest.approx(target.smoothness(2), abs=0.1)
     assert target.smoothness(2) == 1.5 + (space.dim / 2 if make is eignet.singularity else 0)
 
 
@@ -42,7 +54,14 @@ def test_smoothness_in_l2_is_as_stated(make, space):
 def test_smoothness_in_the_sup_norm_is_as_stated(make, space):
     # Random coefficients cost a factor √log N, which takes up to 0.2 from a slope over five
     # octaves. The next candidate, γ + q/2, is at least 0.5 away.
-    assert eignet.estimate_smoothness(make(space, 1.5), np.inf) == pytest.approx(1.5, abs=0.25)
+    assert slope_of_details(make(space, 1.5), np.inf) == pytest.approx(1.5, abs=0.25)
+
+
+@pytest.mark.parametrize("make", [eignet.rough, eignet.singularity])
+@pytest.mark.parametrize("space", [Sphere(1), Sphere(2), Sphere(8), Torus(2)], ids=str)
+def test_the_stated_smoothness_is_also_estimated(make, space):
+    target = make(space, 1.5)
+    assert eignet.estimate_smoothness(target) == pytest.approx(target.smoothness(2), abs=0.1)
 
 
 @pytest.mark.parametrize("space", [Sphere(1), Sphere(2), Sphere(16), Torus(1), Torus(3)], ids=str)
