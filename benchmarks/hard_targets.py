@@ -224,7 +224,7 @@ CASES = [
 
 
 class Oracle:
-    """Norms by the two-point Gauss rule on a graded tensor grid, and maxima by zooming in from it."""
+    """Norms by the two-point Gauss rule on a graded grid, and maxima by zooming in from it."""
 
     def __init__(self, case: Case, arrays: dict, points: int = 1_200_000) -> None:
         self.case, self.arrays, space = case, arrays, case.space
