@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 NAN = float("nan")
-ESTIMATE_ONLY = "the target's smoothness is only an estimate"
 
 
 @dataclass(frozen=True)

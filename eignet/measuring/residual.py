@@ -31,7 +31,7 @@ class _Truth:
     """U f, with the values that all networks' errors share."""
 
     def __init__(self, target: Target, operator: Operator) -> None:
-        space, features = target.space, None
+        space, features = target.space, target.poles
         self.own: OwnChecks | None = None
         if isinstance(target, OwnTarget) and not space.finite:
             self.own, features = OwnChecks(target, operator), target.scan.features
@@ -116,7 +116,7 @@ class Residual:
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
         found = found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
-        return with_tail(found, target, self._operator, p, self._bandwidth)
+        return with_tail(found, target, self._operator, p)
 
     def _sampled_norm(self, p: float) -> Measurement:
         target, space, size = self._target, self._target.space, len(self._network)

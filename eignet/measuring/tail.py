@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from eignet.measuring.norms import Measurement, norm
-from eignet.operators import Derivative, Multiplication, Operator
+from eignet.operators import Derivative, Multiplication, Operator, without_factors
 from eignet.spaces.base import Space
 from eignet.targets.base import Target
 
@@ -21,9 +21,7 @@ _ALLOWED, _ALLOWED_IN_SUP_NORM = 0.05, 0.1
 """An error is unresolved if the correction leaves it uncertain by more than this share."""
 
 
-def with_tail(
-    found: Measurement, target: Target, operator: Operator, p: float, bandwidth: float
-) -> Measurement:
+def with_tail(found: Measurement, target: Target, operator: Operator, p: float) -> Measurement:
     """The L^p norm of U(f − network) for the whole series f, given that for its computed part."""
     tail = target.omitted_tail
     if tail is None:
@@ -63,9 +61,7 @@ def with_tail(
 
 
 def _is_gradient(operator: Operator) -> bool:
-    while isinstance(operator, Multiplication):
-        operator = operator.after
-    return isinstance(operator, Derivative) and operator.order % 2 == 1
+    return isinstance(without_factors(operator), Derivative) and operator.order % 2 == 1
 
 
 @lru_cache(maxsize=16)

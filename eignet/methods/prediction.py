@@ -114,6 +114,9 @@ def _ratio_to_l2(target: Target, bandwidth: float, p: float, operator: Operator)
         return lambda x: exact(x) - near(x)
 
     def measured(function: Function, p: float) -> float:
+        if p == np.inf and target.poles is not None:
+            searched = norm(space, function, p, bandwidth=bandwidth).value
+            return max(searched, float(sizes_of(function(target.poles)).max()))
         if not isinstance(polynomial, ZonalSeries) or isinstance(operator, Multiplication):
             return norm(space, function, p, bandwidth=bandwidth).value
         # A function of the polar angle needs no search, and the probes are stratified in it.

@@ -37,6 +37,9 @@ class Target(ABC):
     probed_evenly = False
     """Whether the space's probes cannot miss where its error is concentrated."""
 
+    poles: Array | None = None
+    """Points, beyond the space's landmarks, at which the error of σ_N f is known to peak."""
+
     @abstractmethod
     def __call__(self, x: Array) -> Array: ...
 
@@ -90,10 +93,6 @@ class Target(ABC):
     def check_order(self, order: float, *, bessel: bool) -> None:  # noqa: B027
         """Raise `InadmissibleError` for an operator that exists, but that cannot be computed."""
 
-    def remarks(self, p: float) -> tuple[str, str]:
-        """Why its `smoothness` may be too high, and where that figure comes from."""
-        return "", ""
-
     @cached_property
     def _energies_from(self) -> Array:
         """Summed from the end, so that nothing cancels."""
@@ -129,6 +128,7 @@ class BuiltIn(Target):
     homogeneous: bool = False
     probed_evenly: bool = True
     tail_law: Tail | None = None
+    poles: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not self.gamma > 0:

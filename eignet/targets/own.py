@@ -13,7 +13,6 @@ from eignet.measuring.scan import Scan, scan
 from eignet.spaces.base import Space, continuum
 from eignet.spectral.basis import BasisSeries
 from eignet.targets.base import Target
-from eignet.theory import ESTIMATE_ONLY
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
 
@@ -117,18 +116,6 @@ class OwnTarget(Target):
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared
-
-    def remarks(self, p: float) -> tuple[str, str]:
-        estimate, declared = self.estimate(p), self.declared
-        if declared is None:
-            if np.isnan(estimate):
-                return "the target's smoothness is neither declared nor estimable here", ""
-            doubt = ESTIMATE_ONLY if estimate < np.inf else ""
-            return doubt, f"smoothness estimated as {estimate:.2f}"
-        if np.isnan(estimate):
-            return "", f"smoothness declared as {declared:g}; it cannot be estimated here"
-        note = f"smoothness declared as {declared:g}, estimated as {estimate:.2f}"
-        return ("the target is rougher than declared" if estimate < declared - 0.25 else ""), note
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         if bessel or order > 1:

@@ -101,7 +101,8 @@ def _ridges(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Ta
         return RidgeSeries.from_ridges(space, ridges), RidgeCosines(q, cosines)
 
     tail = _cosine_tail(gamma, parity, cutoff, ridges=q + 1, dim=q)
-    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail)
+    poles = np.vstack([np.eye(q + 1), -np.eye(q + 1)])
+    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail, poles=poles)
 
 
 def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> Target:

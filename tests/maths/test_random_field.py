@@ -61,3 +61,11 @@ def test_cubature_reaches_the_error_of_the_filtered_field(method):
     least = eignet.degree_of_approximation(target, built.bandwidth)
     most = eignet.degree_of_approximation(target, built.bandwidth / 2)
     assert least < eignet.error(target, built.network).value < 1.5 * most < 0.75
+
+
+@pytest.mark.parametrize("q", [8, 32])
+def test_the_sup_norm_finds_the_poles_of_every_ridge(q):
+    target = eignet.random_field(Sphere(q), 1.5, "even")
+    network = eignet.MonteCarlo(ReLU(1), target).build(1024).network
+    axes = np.eye(q + 1)
+    assert eignet.error(target, network, np.inf).value >= np.abs(target(axes) - network(axes)).max()

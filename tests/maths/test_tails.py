@@ -57,7 +57,7 @@ def test_targets_without_a_tail_and_own_targets_are_measured_as_they_are():
     assert eignet.smooth(S1).tail_energy(1) == eignet.rough(S1, 2000, "even").tail_energy() == 0
     found = Measurement(1e-3, 0.01)
     for target in (own, eignet.smooth(S1), eignet.singularity(Torus(1), 0.1)):
-        assert with_tail(found, target, IDENTITY, 2, 64) == found
+        assert with_tail(found, target, IDENTITY, 2) == found
 
 
 @pytest.mark.parametrize("gamma", [0.2, 0.3, 0.4])
@@ -97,7 +97,7 @@ def test_the_l2_error_is_parsevals_sum_to_infinity(gamma, operator, multiplier, 
     exact = factor_norm * np.sqrt(
         terms.sum() + terms[-1] * m[-1] / 0.2
     )  # The rest, as an integral.
-    whole = with_tail(found, target, operator, 2, 1024)
+    whole = with_tail(found, target, operator, 2)
     assert not whole.unresolved
     assert whole.value == pytest.approx(exact, rel=1.5 * whole.uncertainty)  # Three standard errors
     assert found.value < 0.8 * exact
@@ -139,7 +139,7 @@ def test_other_norms_are_those_of_a_far_longer_series(dim, gamma, end, far, sign
         cut = replace(target, tail_law=lattice_tail(dim, gamma, start))
         return np.array(
             [
-                with_tail(Measurement(value, 0), cut, Derivative(order), p, 1).value
+                with_tail(Measurement(value, 0), cut, Derivative(order), p).value
                 for value, p in zip(np.mean(values, axis=0), powers, strict=True)
             ]
         )
@@ -164,7 +164,7 @@ def test_an_error_is_unresolved_only_if_its_correction_is_uncertain(gamma, p, re
 
 def test_corrected_norms_rise_with_p():
     target, found = eignet.rough(S1, 0.25), Measurement(0.3, 0)
-    values = [with_tail(found, target, IDENTITY, p, 1).value for p in (1, 2, 4, 1000, np.inf)]
+    values = [with_tail(found, target, IDENTITY, p).value for p in (1, 2, 4, 1000, np.inf)]
     assert values == sorted(values)
 
 
