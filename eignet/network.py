@@ -6,14 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eignet.arrays import Array, Function
+from eignet.arrays import Array, Function, real_array
 from eignet.kernels.base import Kernel
-
-
-def _real(values: ArrayLike, name: str) -> Array:
-    if np.iscomplexobj(values):
-        raise ValueError(f"a network's {name} must be real, not complex")
-    return np.ascontiguousarray(values, dtype=np.float64)
 
 
 class Network:
@@ -24,8 +18,8 @@ class Network:
 
     def __init__(self, kernel: Kernel, centers: ArrayLike, weights: ArrayLike) -> None:
         self.kernel = kernel
-        self.centers = _real(centers, "centers")
-        self.weights = _real(weights, "weights")
+        self.centers = real_array(centers, "a network's centers")
+        self.weights = real_array(weights, "a network's weights")
         if self.centers.ndim != 2 or self.weights.shape != self.centers.shape[:1]:
             raise ValueError(
                 "a network needs centers of shape (M, coordinates) and weights of shape (M,), "
@@ -47,7 +41,7 @@ class Network:
 
     def __call__(self, x: ArrayLike) -> Array:
         """Values (n,) at the points x (n, coordinates)."""
-        points = _real(x, "points")
+        points = real_array(x, "a network's points")
         width = self.kernel.input_width(self.centers)
         if points.ndim != 2 or points.shape[1] != width:
             raise ValueError(f"this network takes points of shape (n, {width}), not {points.shape}")

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from eignet.arrays import Array, Function
+from eignet.arrays import Array, Function, real_array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Regularity
 from eignet.kernels.svd import SVD
-from eignet.spaces.cloud import fix_signs, real_array
+from eignet.spaces.cloud import fix_signs
 from eignet.spaces.finite import FiniteSpace, hold_out, rows
 from eignet.spectral.decay import NOISE, noise_floor, sequence_decay_rate
 
@@ -27,7 +27,7 @@ class MatrixKernel(SVD):
     """
 
     def __init__(self, matrix: Array, dimension: int = 1, points: Array | None = None) -> None:
-        self.matrix = matrix = real_array(matrix, "kernel matrix")
+        self.matrix = matrix = real_array(matrix, "a kernel matrix")
         if matrix.ndim != 2 or min(matrix.shape) < MIN_SIDE or matrix.size > MAX_ENTRIES:
             raise InadmissibleError(
                 f"a kernel matrix needs at least {MIN_SIDE} rows and columns and at most "

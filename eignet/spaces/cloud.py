@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, sparse, spatial
 
-from eignet.arrays import Array
+from eignet.arrays import Array, real_array
 from eignet.errors import InadmissibleError
 from eignet.spaces.finite import FiniteSpace, hold_out
 
@@ -24,7 +24,7 @@ def point_cloud(
     Nyström's formula. There are at most an eighth as many as points in use.
     `dimension` is estimated from the distances between neighbours unless it is given.
     """
-    points = real_array(points, "point cloud")
+    points = real_array(points, "a point cloud")
     if points.ndim != 2 or not MIN_POINTS <= len(points) <= MAX_POINTS:
         raise InadmissibleError(
             f"a point cloud needs {MIN_POINTS} to {MAX_POINTS:,} rows, one for each point; "
@@ -63,16 +63,6 @@ def point_cloud(
     frequencies = np.sqrt(np.append(0, -4 * np.log(decay[1:]))) / scale
     dim = dimension or _intrinsic_dimension(distances[held_out])
     return FiniteSpace(dim, points, used, held_out, fix_signs(values), frequencies)
-
-
-def real_array(data: Array, role: str) -> Array:
-    """A user's data in float64. Complex numbers are refused, since casting would drop a part."""
-    if np.iscomplexobj(data):
-        raise InadmissibleError(
-            f"a {role} must be real, but this one is complex; give its real and imaginary "
-            "parts as separate columns"
-        )
-    return np.asarray(data, dtype=np.float64)
 
 
 def fix_signs(vectors: Array) -> Array:

@@ -1,32 +1,67 @@
-"""Stored results go stale when `NUMERICS` rises, so it must rise whenever results change."""
+"""Results go stale when a version in `NUMERICS` rises, so one must rise whenever they change."""
 
 import numpy as np
 import pytest
 
 import eignet
-from eignet import Matern, ReLU, Sphere, Torus, catalog
+from eignet import Box, Matern, ReLU, Sphere, Torus, catalog
 from eignet.kernels.activations import relu_cos
+from sweeps.networks.numerics import parts_used
+from sweeps.networks.settings import NetworkSettings
 
-# Saved outputs, which detect change but prove nothing. If one moves, raise NUMERICS and renew them.
-SAVED_WITH = 1
+BUMP = eignet.OwnTarget(Box(1), lambda x: np.exp(-((x[:, 0] - 0.3) ** 2) / 1e-3))
+
+
+def rough(space, parity="both"):
+    return eignet.rough(space, 1, parity)
+
+
+# Saved outputs, which detect change but prove nothing. If one moves, raise the version of the part
+# that moved it, and renew them.
+SUM_OF_VERSIONS = 35
 CASES = [
-    (eignet.MonteCarlo, ReLU(1), Sphere(3), [0.401276, 2.2772627]),
-    (eignet.MonteCarlo, Matern(3), Sphere(2), [0.26320365, 0.60293956]),
-    (eignet.Modewise, eignet.SVD(Sphere(1), Sphere(2), 2), Sphere(1), [0.29988805, 0.68188315]),
-    (eignet.Modewise, eignet.Translation(relu_cos), Torus(1), [0.19125513, 0.46961124]),
-    (eignet.Stratified, ReLU(1.5), Sphere(2), [0.411181, 1.5740443]),
-    (eignet.Quadrature, ReLU(2), Sphere(2), [0.066780692, 0.22282481]),
-    (eignet.LeastSquares, ReLU(1), Sphere(2), [0.10145382, 0.37466492]),
+    (eignet.MonteCarlo, ReLU(1), rough(Sphere(3), "even"), [0.401276, 2.2772847]),
+    (eignet.MonteCarlo, Matern(3), rough(Sphere(2)), [0.26320365, 0.60295135]),
+    (
+        eignet.Modewise,
+        eignet.SVD(Sphere(1), Sphere(2), 2),
+        rough(Sphere(1)),
+        [0.29988805, 0.68189222],
+    ),
+    (eignet.Modewise, eignet.Translation(relu_cos), rough(Torus(1)), [0.19125513, 0.46962031]),
+    (eignet.Stratified, ReLU(1.5), rough(Sphere(2), "even"), [0.411181, 1.5740662]),
+    (eignet.Quadrature, ReLU(2), rough(Sphere(2), "odd"), [0.066780693, 0.22283438]),
+    (
+        eignet.Quadrature,
+        ReLU(1),
+        eignet.random_field(Sphere(3), 1, "even"),
+        [0.66895462, 2.5623945],
+    ),
+    (eignet.LeastSquares, ReLU(1), rough(Sphere(2), "even"), [0.10145383, 0.37554631]),
+    (eignet.LeastSquares, eignet.Lifted(ReLU(1), Box(1)), BUMP, [0.0016915974, 0.020687007]),
 ]
 
 
-def errors(method, kernel, space):
-    target = eignet.rough(space, 1, kernel.parity)
+def errors(method, kernel, target):
     residual = eignet.Residual(target, method(kernel, target).build(256).network)
     return [residual.norm(p).value for p in (2, np.inf)]
 
 
-@pytest.mark.parametrize(("method", "kernel", "space", "saved"), CASES)
-def test_results_change_only_with_the_version_of_the_numerics(method, kernel, space, saved):
-    assert catalog.NUMERICS == SAVED_WITH
-    assert errors(method, kernel, space) == pytest.approx(saved, rel=1e-6)
+@pytest.mark.parametrize(("method", "kernel", "target", "saved"), CASES)
+def test_results_change_only_with_the_version_of_the_numerics(method, kernel, target, saved):
+    assert sum(catalog.NUMERICS.values()) == SUM_OF_VERSIONS
+    assert errors(method, kernel, target) == pytest.approx(saved, rel=1e-6)
+
+
+def test_every_part_has_a_version_and_every_version_a_use():
+    tables = [
+        *({"family": "relu", "method": method} for method in catalog.METHODS),
+        *({"family": "translation", "target": target} for target in catalog.TARGETS),
+        {"family": "zonal", "target": "singularity", "activation": "own.py:g"},
+        {"family": "relu", "target": "own.py:f"},
+        {"family": "svd", "domain": {"cloud": "points.npy"}},
+        {"family": "svd", "domain": {"matrix": "kernel.npy"}},
+    ]
+    axes = {"p": [2, np.inf], "a": [0, 0.5]}
+    used = set().union(*(parts_used(NetworkSettings(**table), axes) for table in tables))
+    assert used == set(catalog.NUMERICS)
