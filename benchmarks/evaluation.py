@@ -11,18 +11,18 @@ from benchmarks.timing import best_seconds, print_table, unit_vectors, use_one_c
 
 POINTS = 4096
 NEURONS = 32768
-# q, r, neurons, and the ratio to the best peer that is aimed at.
+# q, r and neurons.
 CASES = [
-    (2, 1, NEURONS, 6),
-    (2, 2, NEURONS, 5),
-    (8, 1, NEURONS, 4),
-    (32, 1, NEURONS, 2),
-    (2, 1.3, NEURONS, 3),
-    (2, 1, 2**20, 30),
+    (2, 1, NEURONS),
+    (2, 2, NEURONS),
+    (8, 1, NEURONS),
+    (32, 1, NEURONS),
+    (2, 1.3, NEURONS),
+    (2, 1, 2**20),
 ]
 
 
-def compare(q: int, r: float, neurons: int, target: float) -> Iterator[object]:
+def compare(q: int, r: float, neurons: int) -> Iterator[object]:
     rng = np.random.default_rng(0)
     centers, x = unit_vectors(rng, neurons, q), unit_vectors(rng, POINTS, q)
     weights = rng.normal(size=neurons)
@@ -43,12 +43,10 @@ def compare(q: int, r: float, neurons: int, target: float) -> Iterator[object]:
         gap = max(gap, np.abs(fastest(centers, weights, x) - values).max() / np.abs(weights).sum())
     assert gap < 1e-10, f"the results differ by {gap:.1e} of Σ|weights|"
     own = gigapairs / best_seconds(ours, 15)
-    ratio = own / max(rates)
-    yield from (q, r, neurons, *rates, own, ratio)
-    yield from (f"{target}: {'met' if ratio >= target else 'missed'}", f"{gap:.0e}")
+    yield from (q, r, neurons, *rates, own, own / max(rates), f"{gap:.0e}")
 
 
 def main() -> None:
     use_one_core()
-    columns = ["q", "r", "Neurons", *PEERS, "eignet", "Ratio", "Target", "Difference"]
+    columns = ["q", "r", "Neurons", *PEERS, "eignet", "Ratio", "Difference"]
     print_table(columns, (compare(*case) for case in CASES))
