@@ -17,6 +17,7 @@ from eignet.spaces.sphere import Sphere
 
 _AXES = 4  # Along later axes of a product rule, too few nodes' errors add up to matter.
 _NEAR_A_POLE = 48
+_LEAST_BUDGET = 8192  # Unless the neurons are independent. Neurons with a cusp get twice that.
 
 
 class Suspects(NamedTuple):
@@ -84,9 +85,10 @@ def suspects(network: Network, space: Space) -> Suspects:
     budget = int(min(size / 4, 64 * np.sqrt(size)))
     if _is_independent(network):
         return Suspects(points, budget // 16)
+    least = _LEAST_BUDGET * (2 if network.kernel.regularity(space.dim).order < 1 else 1)
     nodes = _nodes(network) if space.dim > 1 else None
     if nodes is None or (axes := _product_axes(nodes)) is None:
-        return Suspects(points, budget)
+        return Suspects(points, max(budget, least))
     places = _along(axes, size)
     points.append(_lowered(places, space) if isinstance(space, Box) else places)
-    return Suspects(points, budget // 4)
+    return Suspects(points, max(budget // 4, least))

@@ -47,6 +47,16 @@ def test_the_search_keeps_up_with_the_cells_of_stratified_sampling(q, size):
     assert eignet.error(target, network, np.inf).value == pytest.approx(dense, rel=0.1)
 
 
+@pytest.mark.parametrize("method", [eignet.Stratified, eignet.Quadrature])
+def test_the_search_finds_where_cusps_cross(method):
+    target, size = eignet.rough(Sphere(2), 1, "even"), 4096
+    points = target.space.sample(16 * size, np.random.default_rng(1))
+    for seed in range(3):
+        network = method(ReLU(0.5), target).build(size, seed).network
+        dense = dense_maximum(target, network, points, 2 * size**-0.5)
+        assert eignet.error(target, network, np.inf).value > 0.95 * dense
+
+
 def test_the_search_goes_from_corner_to_corner_in_many_dimensions():
     slopes = np.sin(np.arange(32))
     found = eignet.norm(Box(32, -1, 1), lambda x: x @ slopes, np.inf)
