@@ -49,6 +49,7 @@ CASES = {
     "s = 0.25, floor added": Case(lambda m, s: m**-s + 2 ** (-15 * s), 0.25),
     "factor 1 + 16/√M": Case(lambda m, s: m**-s * (1 + 16 / np.sqrt(m))),
     "flat": Case(lambda m, s: m**-s, 0),
+    "s = 0.2, clean": Case(lambda m, s: m**-s, 0.2),
 }
 
 

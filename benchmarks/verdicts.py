@@ -65,7 +65,8 @@ def share_slower(slope: float, kappa: float | None, largest: int, trials: int = 
         attrs={"size": "M", "method": "" if kappa is None else "least-squares"},
     )
     line = None if kappa is None else prediction(far**-CLAIMED * np.log(far) ** kappa)
-    judged = reduce_results(results, xr.Dataset({"theory": CLAIMED}), None, line)
+    theory = xr.Dataset({"theory": CLAIMED, "theorem": "" if kappa is None else "3.2"})
+    judged = reduce_results(results, theory, None, line)
     return float((judged["verdict"] == "slower").mean())
 
 

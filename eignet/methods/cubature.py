@@ -10,7 +10,7 @@ from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
-from eignet.methods.prediction import biases, blends, sums_under
+from eignet.methods.prediction import biases, blends, density_ratios, sums_under
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.targets.base import Target
@@ -74,15 +74,20 @@ class Cubature(SpectralMethod):
     def predicted_curves(
         self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
     ) -> Array:
-        """The bias, and the noise ‖D‖₂ N^(a−β); past p = 2, the noise times √log M."""
-        bandwidths, end = self._ruled_bandwidths(sizes), self.max_bandwidth
-        if not self.source.homogeneous:
+        """The bias, and the noise ‖D‖₂ N^(a−β); past p = 2, the noise times √log M.
+
+        Unless the target is equally rough everywhere, D may peak, and its L^p norm takes over.
+        """
+        source, bandwidths, end = self.source, self._ruled_bandwidths(sizes), self.max_bandwidth
+        needed = float(np.nan_to_num(self._ruled_bandwidths(np.array([largest]))[0]))
+        if not source.homogeneous:
             bandwidths[bandwidths > end] = np.nan
         noise = self._noise(bandwidths) * bandwidths ** max(operator.order, 0)
         if p > 2:
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
-        needed = self._ruled_bandwidths(np.array([largest]))[0]
-        bias = biases(self.source, bandwidths, p, operator, end=end, needed=np.nan_to_num(needed))
+        if p > 2 and not source.homogeneous:
+            noise *= density_ratios(self.kernel, source, bandwidths, p, end=end, needed=needed)
+        bias = biases(source, bandwidths, p, operator, end=end, needed=needed)
         return np.array(blends(bias, noise, _NOISE_DOUBT))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:

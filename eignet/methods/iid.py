@@ -169,7 +169,7 @@ class Sampling(SpectralMethod):
         # the bandwidth N. Neurons that depend on the mode spread it over all those under N.
         if self.kernel.depends_on_mode:
             noise = noise * self._gain_of_modes(bandwidths, max(operator.order, 0), limit)
-            noise = noise * gaussian_ratio(self.q, bandwidths**self.q, p)
+            noise = noise * gaussian_ratio(self.q, bandwidths, p)
         else:
             noise = noise * gaussian_ratio(self.q, 0, p)
         bias = biases(self.source, bandwidths, p, operator, end=limit, needed=needed)

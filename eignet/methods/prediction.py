@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from eignet.arrays import Array, Function
+from eignet.kernels.base import Kernel
 from eignet.measuring.norms import integral_norm, norm
 from eignet.measuring.sampling import Sizes, Tabulated, sizes_of
 from eignet.operators import Multiplication, Operator, without_factors
@@ -14,8 +15,8 @@ from eignet.spectral.series import Series
 from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import Target
 
-_CHEAP_BANDWIDTH = 64
-"""Up to this bandwidth, a bias in L^p is measured even where no network is to be built."""
+_CHEAP_BANDWIDTH = 256
+"""Up to this bandwidth, L^p norms are measured even where no network is to be built."""
 
 
 def is_plain_l2(p: float, operator: Operator) -> bool:
@@ -64,7 +65,8 @@ def biases(
     """‖U(f − σ_N f)‖_p for each N; 0 where it is only rounding error.
 
     Past the bandwidth `end` it goes on as the power law of a target that is equally rough
-    everywhere. Past the bandwidth `needed`, its ratio to the L² norm is taken to stay as it was.
+    everywhere. Past the bandwidth `needed`, norms other than L² are measured only while that is
+    cheap. From there, such a target keeps their ratio to the L² norm, and any other gives NaN.
     """
     order, frequencies = operator.order, target.series.frequencies
     operated = target.series.times((1 + frequencies**2) ** (order / 2))
@@ -81,12 +83,41 @@ def biases(
     values = _for_each(in_l2, bandwidths)
     if p == 2 and not isinstance(operator, Multiplication):
         return values
-    most = min(max(needed, _CHEAP_BANDWIDTH), end)
-    ratios = _for_each(
-        lambda bandwidth: _ratio_to_l2(target, bandwidth, p, operator),
-        np.where(values > 0, np.minimum(bandwidths, most), np.nan),
-    )
-    return np.where(values > 0, values * ratios, values)
+    most = _most_measured(needed, end)
+    measured = np.where(values > 0, np.minimum(bandwidths, most), np.nan)
+    if not target.homogeneous:
+        measured[bandwidths > most] = np.nan
+
+    def bias(of: Operator, bandwidth: float) -> Function:
+        exact, near = of(target), of(target.series.filtered(bandwidth))
+        return lambda x: exact(x) - near(x)
+
+    def ratio(bandwidth: float) -> float:
+        if target.homogeneous and isinstance(target.series, BasisSeries):  # Its phases are random.
+            return float(gaussian_ratio(target.space.dim, bandwidth, p))
+        zonal = not isinstance(operator, Multiplication)
+        in_lp = _norm(target, bias(operator, bandwidth), p, bandwidth, maybe_zonal=zonal)
+        unmultiplied = bias(without_factors(operator), bandwidth)
+        return in_lp / max(_norm(target, unmultiplied, 2, bandwidth, maybe_zonal=True), 1e-300)
+
+    return np.where(values > 0, values * _for_each(ratio, measured), values)
+
+
+def density_ratios(
+    kernel: Kernel, target: Target, bandwidths: Array, p: float, *, end: float, needed: float
+) -> Array:
+    """‖D‖_p over ‖D‖₂ for the density D of each σ_N f. It is measured as far as `biases` are."""
+
+    def ratio(bandwidth: float) -> float:
+        density = kernel.density(target.series.filtered(bandwidth))
+        in_lp = _norm(target, density, p, bandwidth, maybe_zonal=True)
+        return in_lp / max(float(np.sqrt(density.energy)), 1e-300)
+
+    return _for_each(ratio, np.minimum(bandwidths, _most_measured(needed, end)))
+
+
+def _most_measured(needed: float, end: float) -> float:
+    return min(max(needed, _CHEAP_BANDWIDTH), end)
 
 
 def _for_each(function: Callable[[float], float], bandwidths: Array) -> Array:
@@ -95,36 +126,30 @@ def _for_each(function: Callable[[float], float], bandwidths: Array) -> Array:
     return np.array([np.nan if np.isnan(n) else function(float(n)) for n in distinct])[places]
 
 
-def gaussian_ratio(q: int, modes: Array | float, p: float) -> Array:
-    """About the L^p norm over the L² norm of a Gaussian field with so many modes past the lowest.
+def gaussian_ratio(q: int, bandwidth: Array | float, p: float) -> Array:
+    """About the L^p norm over the L² norm of a Gaussian field with this bandwidth.
 
-    Its sup norm is that of as many independent Gaussians.
+    Its sup norm is that of independent Gaussians, one for each cube whose side is a radian of
+    phase, or for a bandwidth near 0, one for each of the lowest modes.
     """
-    return np.asarray((2 * np.log(2 * (q + 1) + modes)) ** max(1 / 2 - 1 / p, 0))
+    log_count = np.logaddexp(np.log(2 * (q + 1)), q * np.log(2 * np.pi * bandwidth + 1e-300))
+    return np.asarray((2 * log_count) ** max(1 / 2 - 1 / p, 0))
 
 
-def _ratio_to_l2(target: Target, bandwidth: float, p: float, operator: Operator) -> float:
-    """‖U(f − σ_N f)‖_p over the L² norm of the same without any multiplication."""
-    space, polynomial = target.space, target.series.filtered(bandwidth)
-    if target.homogeneous and isinstance(polynomial, BasisSeries):  # Its phases are random.
-        return float(gaussian_ratio(space.dim, bandwidth**space.dim, p))
-
-    def bias(of: Operator) -> Function:
-        exact, near = of(target), of(polynomial)
-        return lambda x: exact(x) - near(x)
-
-    def measured(function: Function, p: float) -> float:
-        if p == np.inf and target.poles is not None:
-            searched = norm(space, function, p, bandwidth=bandwidth).value
-            return max(searched, float(sizes_of(function(target.poles)).max()))
-        if not isinstance(polynomial, ZonalSeries) or isinstance(operator, Multiplication):
-            return norm(space, function, p, bandwidth=bandwidth).value
+def _norm(
+    target: Target, function: Function, p: float, bandwidth: float, *, maybe_zonal: bool
+) -> float:
+    """The L^p norm of a function that is made from the target, and so may be zonal if that is."""
+    space = target.space
+    if maybe_zonal and isinstance(target.series, ZonalSeries):
         # A function of the polar angle needs no search, and the probes are stratified in it.
         if p == np.inf:
             return float(sizes_of(function(space.landmarks(int(16 * bandwidth) + 1024))).max())
         return integral_norm(Sizes(Tabulated(space, function)), p).value
-
-    return measured(bias(operator), p) / max(measured(bias(without_factors(operator)), 2), 1e-300)
+    found = norm(space, function, p, bandwidth=bandwidth).value
+    if p == np.inf and target.poles is not None:
+        return max(found, float(sizes_of(function(target.poles)).max()))
+    return found
 
 
 def blends(bias: Array, noise: Array, doubt: float) -> list[Array]:

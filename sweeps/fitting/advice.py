@@ -14,6 +14,9 @@ FEWEST_SEEDS = 8
 _MOST_DOUBLINGS = 8
 """No size is advised that is further past the window than this."""
 
+_MOST_SIZES = 12
+"""More sizes on the same window hardly narrow the interval."""
+
 _SPARE = 0.7
 """The exponent will move as well, so aim at this share of the width that would just do."""
 
@@ -27,8 +30,11 @@ class SizeAxis(NamedTuple):
 
     def up_to(self, size: float) -> str:
         """The advice to extend the axis to this value."""
-        value = f"{size:.0f}" if size >= 1000 and size % 1 == 0 else f"{size:.4g}"
-        return f"{self.name} {'down' if self.is_width else 'up'} to {value}"
+        return f"{self.name} {'down' if self.is_width else 'up'} to {_text(size)}"
+
+
+def _text(size: float) -> str:
+    return f"{size:.0f}" if 1000 <= size < 1e12 and size % 1 == 0 else f"{size:.4g}"
 
 
 def narrowing(claim: Claim, axis: SizeAxis, share: float) -> tuple[str, str]:
@@ -44,10 +50,19 @@ def narrowing(claim: Claim, axis: SizeAxis, share: float) -> tuple[str, str]:
     reason = "the curve is too far from a straight line"
     # What is left falls like 1 over the window's length in doublings.
     length = math.log2(claim.window_to / claim.window_from)
-    doublings = min(max(math.ceil(length * (1 / max(share, 1e-3) - 1)), 2), _MOST_DOUBLINGS)
-    if axis.is_width:
-        return reason, axis.up_to(claim.window_from / 2**doublings)
-    size = min(claim.window_to * 2**doublings, claim.largest_size)
-    if size > claim.window_to:
-        return reason, axis.up_to(size)
-    return f"{reason}, and no larger size is within reach", ""
+    return reason, more_sizes(claim, axis, length * (1 / max(share, 1e-3) - 1))
+
+
+def more_sizes(claim: Claim, axis: SizeAxis, doublings: float) -> str:
+    """The advice to go so far past the window, or where that cannot help, to fill it in."""
+    factor = 2 ** min(max(math.ceil(doublings), 2), _MOST_DOUBLINGS)
+    is_at_end = claim.is_unresolved_later or not math.isnan(claim.floor)
+    if axis.is_width and not is_at_end:
+        return axis.up_to(claim.window_from / factor)
+    size = min(claim.window_to * factor, claim.largest_size)
+    if size > claim.window_to and not is_at_end:
+        return axis.up_to(size)
+    if claim.fitted_sizes >= _MOST_SIZES:
+        return ""
+    ends = f"from {_text(claim.window_from)} to {_text(claim.window_to)}"
+    return f"{_MOST_SIZES} values of {axis.name} {ends}"

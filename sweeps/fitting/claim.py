@@ -17,6 +17,9 @@ class Claim(NamedTuple):
     floor: float
     seeds: int
     misfit_share: float
+    steepening: float
+    """By how much the local slope rises for each factor e in size."""
+    fitted_sizes: int
     window_from: float
     window_to: float
     window_reason: str
@@ -37,7 +40,9 @@ class Claim(NamedTuple):
     reaches_from: float = math.nan
     """The size from which the prediction keeps up with the theory."""
     falls_by: float = math.nan
-    """A size past the window by which the error is predicted to be falling."""
+    """A size past the window by which the error is predicted to fall nearly as in theory."""
+    is_unresolved_later: bool = False
+    """Whether sizes past the window have been tried, and are unresolved."""
     largest_size: float = math.inf
     """The largest size that is worth asking for."""
 

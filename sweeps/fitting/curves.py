@@ -46,6 +46,17 @@ class Curves:
         """(c, k): log size, scaled to [0, 1]."""
         return (self.x - self.x[:, :1]) / self.span
 
+    @cached_property
+    def errors_of_mean(self) -> Array:
+        """(c, k, n): the `deviations`, scaled so that their squares sum to the mean's variance."""
+        pairs = self.counts * np.maximum(self.counts - 1, 1)
+        return np.asarray(self.deviations / np.sqrt(pairs)[..., None])
+
+    @property
+    def last_errors(self) -> Array:
+        """(c,): the mean error at the largest size."""
+        return np.asarray(np.exp(self.y[:, -1] + self.log_factor[:, -1]))
+
     def select(self, which: Indices, points: slice = slice(None)) -> "Curves":
         """Some of the curves, at some of their points."""
         names = [field.name for field in fields(self) if field.name != "rows"]

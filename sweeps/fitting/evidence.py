@@ -171,11 +171,13 @@ def _gradual_floors(
     first, second = (np.take_along_axis(errors, start[..., None] + i, 2)[..., 0] for i in (0, 1))
     barred = floorless[:, None] | (start > latest[:, None]) | (laws.slope <= 0)
     barred |= laws.power_share[..., -1] > 1 - LEAST_FLOOR_SHARE
-    # A law that falls a hundredfold from one size to the next meets its floor sharply.
-    barred |= laws.slope / (k - 1) > np.log(100)
+    # A law that falls a hundredfold from one size to the next meets its floor sharply, unless the
+    # errors follow it so exactly as to show its form.
+    residuals = curves.y[:, None] - laws.values
+    is_exact = np.abs(residuals).max(axis=2) < 1e-6
+    barred |= (laws.slope / (k - 1) > np.log(100)) & ~is_exact
     # The level is fitted anyway, so the floor's own column would add nothing to these.
     law_columns = [laws.jacobian[:, :, 2], laws.power_share]
-    residuals = curves.y[:, None] - laws.values
     columns = np.concatenate([np.stack(law_columns, 2), head_basis, residuals[:, :, None]], axis=2)
     groups = []
     for account in accounts:

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from eignet.arrays import Array, Indices
 from sweeps.errors import InputError
-from sweeps.fitting import interval, laws
+from sweeps.fitting import exponential, interval, laws
 from sweeps.fitting.curves import Curves, Flags, batches, between
-from sweeps.fitting.exponential import find_exponentials
+from sweeps.fitting.ends import above_floors, without_final_rise
+from sweeps.fitting.exponential import Stretches, find_exponentials
 from sweeps.fitting.window import FEWEST_SIZES, search, whole
 
 MOST_SIZES = 100_000
+RISES_AGAIN = "; the error rises again after its least value"
 
 Window = tuple[float, float]
 Part = tuple[Curves, Indices, Indices, laws.Columns]
@@ -35,7 +37,9 @@ class Fit:
     prefactor: float
     """C."""
     floor: float
-    """The error E at which a "power+floor" curve levels off."""
+    """The error E at which a "power+floor" curve levels off, or that an exponential is added to."""
+    floor_power: float
+    """The floor joins the rest as (E^p + rest^p)^(1/p) with this p: 1, 2, or ∞ if it is sharp."""
     exponential_rate: float
     """c in C · exp(−c · size). If the decay has another form, its average over the window."""
     window_from: float
@@ -47,6 +51,8 @@ class Fit:
     """The part of the interval's width, 0 to 1, that more seeds would not remove."""
     log_shift: float
     """What the exponent gains on this window for each unit of κ; with a floor, to first order."""
+    steepening: float
+    """By how much the local slope of a "power" curve clearly rises for each factor e in size."""
     window_reason: str
     """Why these sizes were fitted, or why there is no fit."""
     assumption: str
@@ -158,24 +164,43 @@ def _recognise(
     curves: Curves, floorless: Flags, algebraic: Flags, latest: Indices
 ) -> Iterator[Part]:
     """Sort the curves by their law, and fit it."""
+    curves, rises = without_final_rise(curves, ~floorless)
     stretches = find_exponentials(curves, ~algebraic)
-    is_exponential = np.isfinite(stretches.order)
-    if is_exponential.any():
-        which = np.flatnonzero(is_exponential)
-        part, start, stop = curves.select(which), stretches.start[which], stretches.stop[which]
-        yield part, start, stop, laws.exponential_law(part, start, stop, stretches.order[which])
-    if is_exponential.all():
+    yield from _exponentials(curves, stretches, np.full(len(rises), np.nan))
+    levels_off = np.isfinite(stretches.order) & (stretches.stop < curves.x.shape[1] - 1)
+    part = curves.select(np.flatnonzero(levels_off))
+    yield from _exponentials_on_floors(part, part.last_errors, algebraic[levels_off])
+    others = np.flatnonzero(np.isnan(stretches.order))
+    if not len(others):
         return
-    others = np.flatnonzero(~is_exponential)
-    curves = curves.select(others)
-    found = search(curves, floorless[others], latest[others])
+    found = search(curves.select(others), floorless[others], latest[others])
     for p in np.unique(found.floor_power):
-        which = np.flatnonzero(found.floor_power == p)
-        part, windows = curves.select(which), found.select(which)
+        alike = np.flatnonzero(found.floor_power == p)
+        which, windows = others[alike], found.select(alike)
+        part = curves.select(which)
         if 0 < p < np.inf:
-            yield part, windows.start, windows.stop, laws.power_law_with_floor(part, windows, p)
+            columns = laws.power_law_with_floor(part, windows, p)
         else:
-            yield part, windows.start, windows.stop, laws.power_law(part, windows)
+            columns = laws.power_law(part, windows)
+        reasons = zip(np.asarray(columns["window_reason"]).tolist(), rises[which], strict=True)
+        columns["window_reason"] = [text + RISES_AGAIN if rose else text for text, rose in reasons]
+        yield part, windows.start, windows.stop, columns
+        if p > 0:
+            yield from _exponentials_on_floors(part, np.asarray(columns["floor"]), algebraic[which])
+
+
+def _exponentials(curves: Curves, stretches: Stretches, floors: Array) -> Iterator[Part]:
+    if len(which := np.flatnonzero(np.isfinite(stretches.order))):
+        part, start, stop = curves.select(which), stretches.start[which], stretches.stop[which]
+        columns = laws.exponential_law(part, start, stop, stretches.order[which], floors[which])
+        yield part, start, stop, columns
+
+
+def _exponentials_on_floors(curves: Curves, floors: Array, algebraic: Flags) -> Iterator[Part]:
+    """Fits that replace the earlier ones, since a floor bends an exponential, even into a power."""
+    for which, excess in above_floors(curves, floors, exponential.FEWEST_SIZES):
+        stretches = find_exponentials(excess, ~algebraic[which])
+        yield from _exponentials(excess, stretches, curves.last_errors[which])
 
 
 def _window_columns(curves: Curves, start: Indices, stop: Indices, labels: Array) -> laws.Columns:

@@ -41,7 +41,7 @@ def half_widths(
     counts = curves.counts
     repeated = inside * (counts > 1)
     spare = np.maximum(counts - 1, 1)
-    of_mean = curves.deviations / np.sqrt(counts * spare)[..., None]
+    of_mean = curves.errors_of_mean
     variance = ((weights[:, None] @ of_mean) ** 2).sum(axis=(1, 2))
     # A size with one seed shows no scatter, so it borrows that of the others.
     pooled = (repeated * (curves.deviations**2).sum(axis=2)).sum(axis=1)

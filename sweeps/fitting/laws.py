@@ -31,6 +31,8 @@ def power_law(curves: Curves, windows: Windows) -> Columns:
         "model": np.where(np.isnan(windows.sharp_floor), POWER, POWER_AND_FLOOR).tolist(),
         "prefactor": _exp(level),
         "floor": windows.sharp_floor,
+        "floor_power": np.where(np.isnan(windows.sharp_floor), np.nan, np.inf),
+        "steepening": _steepening(curves, inside),
         "log_shift": _log_shift(curves, inside, weights),
         "window_reason": [
             _left_out(start, k - 1 - stop) or nothing_left_out
@@ -52,6 +54,8 @@ def power_law_with_floor(curves: Curves, windows: Windows, p: float) -> Columns:
         "model": POWER_AND_FLOOR,
         "prefactor": _exp(law.level[:, 0] + exponent * curves.x[:, 0]),
         "floor": floor,
+        "floor_power": p,
+        "steepening": 0,
         "log_shift": _log_shift(curves, inside, weights * law.power_share[:, 0]),
         "window_reason": [
             f"{_left_out(start, 0) or 'all sizes'}: a power law with a floor of {level:.3g} {added}"
@@ -60,21 +64,31 @@ def power_law_with_floor(curves: Curves, windows: Windows, p: float) -> Columns:
     }
 
 
-def exponential_law(curves: Curves, start: Indices, stop: Indices, order: Array) -> Columns:
-    """C · exp(−c · size): the least-squares line of log error against the size itself."""
+def exponential_law(
+    curves: Curves, start: Indices, stop: Indices, order: Array, floors: Array
+) -> Columns:
+    """C · exp(−c · size): the least-squares line of log error against the size itself.
+
+    `floors` have been subtracted from the errors, unless they are NaN.
+    """
     k = curves.x.shape[1]
     largest = curves.x[:, -1]
     rate, level = _line(np.exp(curves.x - largest[:, None]), curves.y, between(start, stop, k))
     rate /= np.exp(largest)
     reasons = []
-    for c, theta, at_floor in zip(rate, order, k - 1 - stop, strict=True):
+    for c, theta, at_floor, floor in zip(rate, order, k - 1 - stop, floors, strict=True):
         reason = f"faster than any power, like exp(-{c:.3g} · size)"
         if theta != 1:
             change = "falls" if theta < 1 else "rises"
             reason += f" on average over the window, though that rate {change} with size"
+        if not np.isnan(floor):
+            reason += f", above a floor of {floor:.3g}"
         reasons.append(f"{reason}; {_left_out(0, at_floor)}" if at_floor else reason)
-    return {
+    of_a_power = ("exponent", "low", "high", "misfit_share", "log_shift", "steepening")
+    return dict.fromkeys(of_a_power, np.nan) | {
         "model": EXPONENTIAL,
+        "floor": floors,
+        "floor_power": np.where(np.isnan(floors), np.nan, 1),
         "prefactor": _exp(level),
         "exponential_rate": rate,
         "window_reason": reasons,
@@ -85,6 +99,16 @@ def _line(x: Array, y: Array, inside: Array) -> tuple[Array, Array]:
     """The s and a of y ≈ a − s·x."""
     fall = -(slope_weights(x, inside) * (y - y[:, :1])).sum(axis=1) + 0.0
     return fall, (inside * (y + fall[:, None] * x)).sum(axis=1) / inside.sum(axis=1)
+
+
+def _steepening(curves: Curves, inside: Array) -> Array:
+    """−d² log error / d(log size)² of a parabola on the window, less two standard errors; or 0."""
+    centred = curves.x - curves.x.mean(axis=1, keepdims=True)
+    design = centred[:, None] ** np.arange(3)[:, None] * inside[:, None]
+    weights = -2 * np.linalg.solve(gram(design), design)[:, 2]
+    variance = ((weights[:, None] @ curves.errors_of_mean) ** 2).sum(axis=(1, 2))
+    rise = (weights * (curves.y - curves.y[:, :1])).sum(axis=1)
+    return np.asarray(np.maximum(rise - 2 * np.sqrt(variance), 0))
 
 
 def _exp(logs: Array) -> Array:

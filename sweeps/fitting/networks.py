@@ -31,7 +31,7 @@ def fit_networks(
     """
     settled, unsettled = _settled(layout, expected)
     has_theory = np.isfinite(theory["theory"])
-    is_spectral = layout.has_bandwidth()
+    is_spectral, kernel_type = layout.has_bandwidth(), theory["kernel_type"]
     fit = partial(
         fit_curves,
         layout.labels,
@@ -40,8 +40,9 @@ def fit_networks(
         kappa=kappa,
         window=window,
         settled=settled,
-        # A steep drop, as when the bandwidth passes a target's frequency, ends in a power law.
-        algebraic=is_spectral & np.isfinite(theory["kernel_type"]),
+        # A steep drop, as when M begins to resolve a target's frequency, ends in a power law.
+        # Only a fit by neurons of type 0, such as waves, can go on dropping.
+        algebraic=np.isfinite(kernel_type) & (is_spectral | (kernel_type > 0)),
     )
     fits, floored = fit(floorless=has_theory | is_spectral), fit()
     stalls = has_theory & _stalls(layout, floored["floor"], predicted)

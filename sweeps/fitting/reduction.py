@@ -11,7 +11,7 @@ from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
 from sweeps.fitting.layout import Layout
 from sweeps.fitting.networks import fit_networks
-from sweeps.fitting.predicted import PredictedCurves
+from sweeps.fitting.predicted import PredictedCurves, tolerance
 from sweeps.fitting.variables import (
     PROVISIONAL,
     THEORY_NUMBERS,
@@ -121,10 +121,12 @@ def _prediction(layout: Layout, shapes: PredictedCurves | None, fits: Fits, kapp
     if shapes is None:
         return {"predicted": line}
     slope = shapes.slope(layout.sizes, _in_window(layout, fits)) + _declared_shift(fits, kappa)
+    # An error that has not begun to fall need only begin; any other must catch up with the theorem.
+    wanted = np.where(slope < MARGIN, theory / 2, line - tolerance(line))
     return {
         "predicted": np.where(np.isnan(slope), line, slope),
         "reaches_from": shapes.reaches_from(theory),
-        "falls_by": shapes.falls_by(np.maximum(theory / 2, 2 * MARGIN), fits["window_to"]),
+        "falls_by": shapes.falls_by(np.maximum(wanted, 2 * MARGIN), fits["window_to"]),
         "largest_size": np.nan_to_num(shapes.largest_size, nan=np.inf),
     }
 
@@ -134,6 +136,9 @@ def _verdicts(layout: Layout, columns: Fits, exact: ExpectedCurves | None) -> Fi
         # A limit is evidence only if the expected curve is seen to reach it.
         unseen = exact.known & np.isnan(exact.onset) & (columns["limit_cause"] == "")
         columns = columns | {"limit": np.where(unseen, np.nan, columns["limit"])}
+    later = layout.labels > columns["window_to"][:, None]
+    unresolved = (layout.status["unresolved"].any(axis=2) & later).any(axis=1)
+    columns = columns | {"is_unresolved_later": unresolved}
     is_width = layout.against == f"1/{layout.size}"
     verdicts = judge_each(columns, SizeAxis(layout.size, is_width, "seed" in layout.results.dims))
     for i in np.flatnonzero(

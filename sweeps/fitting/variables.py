@@ -16,6 +16,7 @@ FITTED = {
     "advice": "what would settle an inconclusive verdict",
     "model": "the law that was fitted: power, power+floor or exponential",
     "floor": "E in error ≈ E + C · size^-s",
+    "floor_power": "p where the floor joins as (E^p + rest^p)^(1/p): 1, 2, or inf if it is sharp",
     "exponential_rate": "c in error ≈ C · exp(-c · size)",
     "window_from": "least size fitted",
     "window_to": "greatest size fitted",

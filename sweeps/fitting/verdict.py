@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eignet.arrays import Array
-from sweeps.fitting.advice import SizeAxis, narrowing
+from sweeps.fitting.advice import SizeAxis, more_sizes, narrowing
 from sweeps.fitting.claim import Claim
 
 MARGIN = 0.02
@@ -16,6 +16,9 @@ MARGIN = 0.02
 
 SHORTFALL = 0.2
 """`consistent` rules out a shortfall of this part of the bar, plus the margin."""
+
+_HEAD_DOUBLINGS = 4
+"""So many more are advised for a curve whose slope is still rising."""
 
 VERDICTS = ("consistent", "faster", "slower", "inconclusive", "inadmissible")
 NO_THEORY = "no theory to compare with"
@@ -56,7 +59,7 @@ def judge(claim: Claim, axis: SizeAxis) -> Verdict:
         return Verdict("faster", "the error falls faster than any power")
     if math.isnan(claim.exponent):
         return Verdict("inconclusive", claim.window_reason, advice="three usable sizes")
-    if claim.predicted < MARGIN:
+    if claim.predicted < MARGIN and claim.low < max(least_consistent(claim.theory), MARGIN):
         return _not_falling(claim, axis)
     if slower := _slower(claim, axis):
         return slower
@@ -74,9 +77,16 @@ def least_consistent(bar: Slope) -> Slope:
 
 def _not_falling(claim: Claim, axis: SizeAxis) -> Verdict:
     reason = f"the predicted slope is {claim.predicted:.3f}: the error has not begun to fall"
-    if claim.falls_by <= claim.largest_size:
-        return Verdict("inconclusive", reason, advice=axis.up_to(claim.falls_by))
+    if claim.low > MARGIN:
+        reason += " for good"
+    if advice := _size_that_falls(claim, axis):
+        return Verdict("inconclusive", reason, advice=advice)
     return Verdict("inconclusive", f"{reason}, and it is not seen to at any size within reach")
+
+
+def _size_that_falls(claim: Claim, axis: SizeAxis) -> str:
+    within_reach = claim.falls_by <= claim.largest_size and not claim.is_unresolved_later
+    return axis.up_to(claim.falls_by) if within_reach else ""
 
 
 def _shortfall(claim: Claim, high: float) -> Verdict | None:
@@ -111,6 +121,10 @@ def _slower(claim: Claim, axis: SizeAxis) -> Verdict | None:
     if claim.from_estimate == 1:
         reason = f"{short}, which rests on an estimate of the target's smoothness"
         return Verdict("inconclusive", reason, advice="declaring the smoothness")
+    # A claim has no prediction, and a head that dies like size^(-1/2) has twice its rise to come.
+    if not claim.theorem and not _shortfall(claim, claim.high + 2 * claim.steepening):
+        reason = f"{short}, but its slope is still rising"
+        return Verdict("inconclusive", reason, advice=more_sizes(claim, axis, _HEAD_DOUBLINGS))
     # Correlated noise, which one seed cannot show, about doubles the interval.
     high = 2 * claim.high - claim.exponent if claim.seeds < 2 else claim.high
     if slower := _shortfall(claim, high):
@@ -135,7 +149,9 @@ def _consistent(claim: Claim, axis: SizeAxis) -> Verdict:
         )
     if claim.high >= theory - claim.logarithm_worth - MARGIN:
         return Verdict("consistent", f"{meets}, and the theorem with its logarithm")
-    return Verdict("inconclusive", f"{meets}, but that is not seen to tend to the theorem")
+    reason = f"{meets}, but that is not seen to tend to the theorem"
+    advice = _size_that_falls(claim, axis) or "checking the target's smoothness in this norm"
+    return Verdict("inconclusive", reason, advice=advice)
 
 
 def _too_wide(claim: Claim, axis: SizeAxis) -> Verdict:

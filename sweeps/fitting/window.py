@@ -89,6 +89,7 @@ def _allowances(tilt: Array, spread: Array, weight: Array) -> Array:
     least = [2 * np.sqrt((weight * np.maximum(side, 0) ** 2).sum(axis=1)) for side in (-tilt, tilt)]
     uncertain = spread.any(axis=0)
     points = tilt[:, uncertain, None] + spread[:, uncertain, None] * NORMAL_POINTS
+    points = np.maximum(points, np.minimum(tilt[:, uncertain, None], 0))  # A floor only flattens.
     shares = weight[:, uncertain, None] * NORMAL_WEIGHTS
     tilt = np.hstack([tilt[:, ~uncertain], points.reshape(len(tilt), -1)])
     weight = np.hstack([weight[:, ~uncertain], shares.reshape(len(tilt), -1)])

@@ -45,8 +45,15 @@ class Curve:
     def law(self, sizes: Array) -> Array:
         """The fitted law at these sizes."""
         fit = self.row.fit
-        law: Array = fit["prefactor"] * sizes ** -fit["exponent"] * np.log(sizes) ** self.kappa
-        return law
+        if fit["exponent"] is None:
+            decay = np.exp(-fit["exponential_rate"] * sizes)
+        else:
+            decay = sizes ** -fit["exponent"]
+        law: Array = fit["prefactor"] * decay * np.log(sizes) ** self.kappa
+        if fit["floor"] is None:
+            return law
+        parts = [law, np.full_like(law, fit["floor"])]
+        return np.asarray(np.linalg.norm(parts, fit["floor_power"], axis=0))
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

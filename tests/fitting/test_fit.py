@@ -149,3 +149,34 @@ def test_the_published_finite_element_rate():
 def test_bad_input_is_named(sizes, errors, options, message):
     with pytest.raises(InputError, match=message):
         fit_exponent(sizes, errors, **options)
+
+
+@pytest.mark.parametrize("sizes", [2.0 ** np.arange(1, 9), np.arange(2.0, 41)], ids=len)
+@pytest.mark.parametrize("floor", [1e-2, 1e-3])
+def test_a_high_floor_does_not_turn_an_exponential_into_a_power(sizes, floor):
+    fit = fit_exponent(sizes, np.exp(-sizes / 2) + floor)
+    assert (fit.model, fit.exponential_rate) == ("exponential", pytest.approx(0.5, rel=0.03))
+    for s in (1, 3, 8):
+        power = fit_exponent(sizes, 10 * sizes**-s + floor)
+        assert power.model != "exponential"
+        assert power.exponent == pytest.approx(s, rel=0.01)
+
+
+@pytest.mark.parametrize("count", [7, 10, 14])
+def test_errors_that_rounding_makes_rise_again_are_left_out(count):
+    h = 10.0 ** -np.arange(1, count + 1)
+    fit = fit_exponent(1 / h, np.abs((np.sin(1 + h) - np.sin(1 - h)) / (2 * h) - np.cos(1)))
+    assert fit.exponent == pytest.approx(2, abs=0.1)
+    assert "rises again" in fit.window_reason
+
+
+def test_one_lucky_error_does_not_end_a_curve():
+    errors = np.where(M[4] == M, 1e-4, 1) / M
+    assert fit_exponent(M, errors).window_to == M[-1]
+
+
+def test_a_floor_that_might_be_there_widens_the_interval_only_upwards():
+    errors = noisy(M**-0.1, seeds=8)
+    free, plain = fit_exponent(M, errors), fit_exponent(M, errors, window=EVERYTHING)
+    assert free.low == pytest.approx(plain.low, abs=0.005)
+    assert free.high > plain.high

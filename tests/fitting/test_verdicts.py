@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.verdicts import prediction, share_slower
+from storage import Status
 from sweeps.fitting import reduce_results
 from tests.fitting.synthetic import (
     FAR,
@@ -96,7 +97,10 @@ def test_one_seeds_interval_counts_double():
     fit = judged(M**-0.45 * 1.05 ** (np.arange(10) % 3), 0.5, FAR**-0.5, seeds=1, sigma=0)
     assert fit["high"] < 0.48 < 2 * fit["high"] - fit["exponent"]
     assert fit["verdict"] == "inconclusive"
-    assert judged(M**-0.3, 0.5, FAR**-0.5, seeds=1, sigma=0.1)["verdict"] == "slower"
+    assert (
+        judged(M**-0.3 * 1.05 ** (np.arange(10) % 3), 0.5, FAR**-0.5, seeds=1, sigma=0)["verdict"]
+        == "slower"
+    )
 
 
 def test_a_steep_window_is_faster_only_if_the_limit_may_be_too():
@@ -159,10 +163,10 @@ def test_convergence_past_any_power_is_faster_and_has_no_exponent():
 
 
 def test_a_shortfall_waits_for_its_prediction():
-    fit = only(reduce_results(networks(M**-0.1), claim(0.2)))
+    fit = only(reduce_results(networks(M**-0.3), claim(0.5)))
     assert (fit["verdict"], fit["advice"]) == ("inconclusive", "finishing the run")
-    own = results(M**-0.1).assign(expected_error=("M", M**-0.1))
-    assert only(reduce_results(own, claim(0.2)))["verdict"] == "slower"
+    own = results(M**-0.3).assign(expected_error=("M", M**-0.3))
+    assert only(reduce_results(own, claim(0.5)))["verdict"] == "slower"
 
 
 def test_the_theorems_logarithm_lowers_the_prediction_by_what_it_is_worth():
@@ -194,4 +198,27 @@ def test_a_crooked_curve_is_advised_a_size_within_reach():
     assert (
         judged(zigzag, 0.5, FAR**-0.5, sigma=0.01, largest=2.0**20)["advice"] == f"M up to {2**20}"
     )
-    assert judged(zigzag, 0.5, FAR**-0.5, sigma=0.01, largest=2.0**17)["advice"] == ""
+    assert judged(zigzag, 0.5, FAR**-0.5, sigma=0.01, largest=2.0**17)["advice"].startswith(
+        "12 values"
+    )
+
+
+def test_a_claim_is_not_refuted_while_the_slope_still_rises_towards_it():
+    n = np.linspace(2, 20, len(M))
+    euler = results(np.e - (1 + 1 / n) ** n, seeds=1, sigma=0).assign_coords(M=n)
+    fit = only(reduce_results(euler, claim(1)))
+    assert fit["high"] < 0.98
+    assert (fit["verdict"], fit["advice"]) == ("inconclusive", "M up to 320")
+    assert only(reduce_results(euler, claim(2)))["verdict"] == "slower"
+
+
+def test_no_size_is_advised_that_is_unresolved():
+    data = networks(M**-0.5 * 3.0 ** (np.arange(10) % 2), sigma=0.01)
+    data.status[:, 5:] = Status.UNRESOLVED
+    fit = only(reduce_results(data, claim(0.5), None, prediction(FAR**-0.5)))
+    assert fit["advice"] == "12 values of M from 256 to 4096"
+
+
+def test_a_curve_that_meets_the_theorem_needs_no_fall_to_be_predicted():
+    assert judged(M**-0.5, 0.5, FAR**0)["verdict"] == "consistent"
+    assert judged(M**0.0, 0.01, FAR**0)["verdict"] == "inconclusive"

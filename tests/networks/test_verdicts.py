@@ -12,6 +12,12 @@ def lacunary(x):
 
 def wave(x):
     return np.cos(60 * x[:, 0])
+
+def sine(x):
+    return np.sin(20 * x[:, 0])
+
+def jump(x):
+    return np.sign(np.sin(x[:, 0]))
 """
 
 
@@ -20,9 +26,9 @@ def run(sweep, tmp_path):
     """Sweep one ReLU experiment, and give its exponents."""
     (tmp_path / "own.py").write_text(TARGETS)
 
-    def exponents(keys, grid, largest=2**14, p="2", a="0", seeds=4, family="relu"):
+    def exponents(keys, grid, largest=2**14, smallest=256, p="2", a="0", seeds=4, family="relu"):
         (tmp_path / "s.toml").write_text(
-            f"[grid]\nM = {{ from = 256, to = {largest}, factor = 2 }}\n"
+            f"[grid]\nM = {{ from = {smallest}, to = {largest}, factor = 2 }}\n"
             f"seed = {{ count = {seeds} }}\n[measure]\np = {p}\na = {a}\n"
             f'[experiments.it]\nfamily = "{family}"\n{keys}\ngrid = {{ {grid} }}'
         )
@@ -78,3 +84,20 @@ def test_very_rough_targets_show_their_smoothness(run):
     fits = run('method = "quadrature"', "q = 1, r = 1, gamma = [0.2, 0.3, 0.4]")
     assert np.all((fits.low <= fits.gamma) & (fits.gamma <= fits.high))
     assert fits.exponent.values == pytest.approx(fits.gamma.values, abs=0.01)
+
+
+def test_a_density_that_peaks_at_a_singularity_is_predicted(run):
+    keys = 'method = "stratified"\ntarget = "singularity"'
+    fit = run(keys, "q = 1, r = 0.5, gamma = 1.5", 512, 16, p="inf", seeds=16)
+    assert fit.verdict == "consistent"
+
+
+def test_the_drop_where_a_fit_begins_to_resolve_a_wave_is_not_exponential(run):
+    keys = 'method = "least-squares"\ncenters = "quasi-uniform"\ntarget = "own.py:sine"'
+    assert run(f"{keys}\ndomain = {{ box = [0, 1] }}", "q = 1, r = 1", 64, 4).model == "power"
+
+
+def test_no_size_is_advised_for_an_error_that_can_never_fall(run):
+    keys = 'target = "own.py:jump"\nsmoothness = 0.5'
+    fit = run(keys, "input_dim = 1", 1024, 64, p="inf", family="translation")
+    assert (fit.verdict.item(), fit.advice.item()) == ("inconclusive", "")

@@ -86,9 +86,9 @@ def fit_table(
             raise InputError(f"{table}: with a power of the logarithm, {x} must be {bound} 1")
         errors = np.array([curves[i].errors for i in members])
         fits = fit_curves(labels, sizes, errors, kappa=kappa, window=window)
-        del fits["log_shift"]
         if theory is not None:
             fits |= _verdicts(fits, theory, SizeAxis(x, kind == "width", seed is not None))
+        del fits["log_shift"], fits["steepening"]
         for row, i in enumerate(members):
             fit = {name: plain(values.item(row)) for name, values in fits.items()}
             extras = {"x_is": kind, "left_out": "; ".join(curves[i].left_out)}
