@@ -16,6 +16,7 @@ from sweeps.fitting.exponential import Stretches, find_exponentials
 from sweeps.fitting.window import FEWEST_SIZES, search, whole
 
 MOST_SIZES = 100_000
+_FAR_FALL = np.log(1e5)
 RISES_AGAIN = "; the error rises again after its least value"
 
 Window = tuple[float, float]
@@ -167,9 +168,11 @@ def _recognise(
     curves, rises = without_final_rise(curves, ~floorless)
     stretches = find_exponentials(curves, ~algebraic)
     yield from _exponentials(curves, stretches, np.full(len(rises), np.nan))
+    # An exponential that does not fall far is fitted close to its floor, which bends it.
     levels_off = np.isfinite(stretches.order) & (stretches.stop < curves.x.shape[1] - 1)
-    part = curves.select(np.flatnonzero(levels_off))
-    yield from _exponentials_on_floors(part, part.last_errors, algebraic[levels_off])
+    is_bent = levels_off & (np.ptp(curves.y, axis=1) < _FAR_FALL)
+    part = curves.select(np.flatnonzero(is_bent))
+    yield from _exponentials_on_floors(part, part.last_errors, algebraic[is_bent])
     others = np.flatnonzero(np.isnan(stretches.order))
     if not len(others):
         return

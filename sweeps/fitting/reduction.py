@@ -138,7 +138,7 @@ def _verdicts(layout: Layout, columns: Fits, exact: ExpectedCurves | None) -> Fi
         columns = columns | {"limit": np.where(unseen, np.nan, columns["limit"])}
     later = layout.labels > columns["window_to"][:, None]
     unresolved = (layout.status["unresolved"].any(axis=2) & later).any(axis=1)
-    columns = columns | {"is_unresolved_later": unresolved}
+    columns = columns | {"is_unresolved_later": np.asarray(unresolved)}
     is_width = layout.against == f"1/{layout.size}"
     verdicts = judge_each(columns, SizeAxis(layout.size, is_width, "seed" in layout.results.dims))
     for i in np.flatnonzero(
