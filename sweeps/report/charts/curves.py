@@ -137,8 +137,11 @@ def _chart(curves: Sequence[Curve], y: Axis, marks: list[Mark]) -> Chart:
     for curve, colour in zip(curves, PALETTE, strict=False):
         name = wording.describe({a: v for a, v in curve.row.axes.items() if a in varying})
         fit = curve.row.fit
-        exponent = "" if fit["exponent"] is None else f"s = {wording.number(fit['exponent'])}"
-        found = ", ".join(filter(None, [exponent, wording.law(fit)]))
+        found = fit["model"]
+        if fit["exponent"] is not None:
+            found = ", ".join(
+                filter(None, [f"s = {wording.number(fit['exponent'])}", wording.law(fit)])
+            )
         legend.append(key("dots", ": ".join(filter(None, [name, found])) or "no fit", colour))
     x = log_axis(wording.label(curves[0].size_name), [curve.sizes for curve in curves], base=2)
     return Chart(wording.describe(shared), x, y, marks, curves, legend)
