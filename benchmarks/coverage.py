@@ -82,7 +82,7 @@ def score(name: str, seeds: int, rho: float, trials: int = TRIALS) -> Score:
     rng = np.random.default_rng([list(CASES).index(name), seeds, round(10 * rho)])
     errors = noisy(case.curve(SIZES, case.exponent), seeds, rho, trials, rng)
     fits = fit_curves(SIZES, np.tile(SIZES, (trials, 1)), errors, kappa=case.kappa)
-    half_width = float(np.median(fits["high"] - fits["low"]) / 2)
+    half_width = float(np.nanmedian(fits["high"] - fits["low"]) / 2)
     coverage = float(np.mean((fits["low"] <= case.exponent) & (case.exponent <= fits["high"])))
     laws = [float(np.mean(fits["model"] == law)) for law in ("power+floor", "exponential")]
     if seeds == 1:

@@ -2,6 +2,7 @@
 
 import contextlib
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,10 @@ from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
-from eignet.methods.prediction import biases, blends, density_ratios, sums_under
+from eignet.methods.prediction import biases, blends, ratios_to_l2, sums_under
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.gegenbauer import degree_frequencies
+from eignet.spectral.series import Series
 from eignet.targets.base import Target
 from eignet.theory import Rate
 
@@ -78,32 +80,59 @@ class Cubature(SpectralMethod):
 
         Unless the target is equally rough everywhere, D may peak, and its L^p norm takes over.
         """
-        source, bandwidths, end = self.source, self._ruled_bandwidths(sizes), self.max_bandwidth
-        needed = float(np.nan_to_num(self._ruled_bandwidths(np.array([largest]))[0]))
-        if not source.homogeneous:
-            bandwidths[bandwidths > end] = np.nan
-        noise = self._noise(bandwidths) * bandwidths ** max(operator.order, 0)
+        source, bandwidths = self.source, self._ruled_bandwidths(sizes)
+        noise = self._noise_constant * bandwidths ** (max(operator.order, 0) - self._beta)
+        peaked = p > 2 and not source.homogeneous
+        noise *= self._norms(self.kernel.density, self._beta, sizes, p if peaked else 2, largest)
         if p > 2:
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
-        if p > 2 and not source.homogeneous:
-            noise *= density_ratios(self.kernel, source, bandwidths, p, end=end, needed=needed)
+        end, needed = self.max_bandwidth, self._needed_bandwidth(largest)
         bias = biases(source, bandwidths, p, operator, end=end, needed=needed)
         return np.array(blends(bias, noise, _NOISE_DOUBT))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:
-        """By the documented rule and not by `bandwidth`, so that one which strays from it shows."""
+        """By the documented rule and not by `bandwidth`, so that one which strays from it shows.
+
+        NaN where there is no network, and past the series of a target that is no power law.
+        """
         steps = np.array([self.steps(int(size)) for size in sizes], dtype=np.float64)
-        return degree_frequencies(self.q, self.degrees_a_step * np.where(steps < 2, np.nan, steps))
+        bandwidths = degree_frequencies(self.q, self.degrees_a_step * steps)
+        followed = self.source.homogeneous | (bandwidths <= self.max_bandwidth)
+        return np.where(followed & (steps >= 2), bandwidths, np.nan)
 
-    def _noise(self, bandwidths: Array) -> Array:
-        """‖D‖₂ N^−β, scaled by the kernel's own constant."""
-        series, beta, end = self.source.series, self.kernel.type(self.q), self.max_bandwidth
+    def _needed_bandwidth(self, largest: int) -> float:
+        return float(degree_frequencies(self.q, self.degrees_a_step * self.steps(largest)))
 
-        def energy(bandwidth: float) -> float:
-            return self.kernel.density(series.filtered(bandwidth)).energy
+    def _norms(
+        self,
+        sharpen: Callable[[Series], Series],
+        order: float,
+        sizes: Array,
+        p: float,
+        largest: int,
+    ) -> Array:
+        """At each size, the L^p norm of σ_N f under an operator `sharpen` of this order."""
+        source, bandwidths, end = self.source, self._ruled_bandwidths(sizes), self.max_bandwidth
 
-        low = series.filtered(min(_SCALE_BANDWIDTH, end))
-        inverse = self.kernel.density(low.having(np.ones_like(low.coefficients))).coefficients
-        constant = low.frequencies[np.abs(inverse).argmax()] ** beta / np.abs(inverse).max()
-        squares = sums_under(energy, bandwidths, end, 2 * (beta - self.source.smoothness()))
-        return np.asarray(constant * np.sqrt(squares) * bandwidths**-beta)
+        def sharpened(bandwidth: float) -> Series:
+            return sharpen(source.series.filtered(bandwidth))
+
+        growth = 2 * (order - source.smoothness())
+        in_l2 = np.sqrt(sums_under(lambda n: sharpened(n).energy, bandwidths, end, growth))
+        if p == 2:
+            return in_l2
+        needed = self._needed_bandwidth(largest)
+        return in_l2 * ratios_to_l2(sharpened, source, bandwidths, p, end=end, needed=needed)
+
+    @property
+    def _beta(self) -> float:
+        return self.kernel.type(self.q)
+
+    @property
+    def _noise_constant(self) -> float:
+        """The c of the kernel's spectrum, c·λ^−β."""
+        low = self.source.series.filtered(min(_SCALE_BANDWIDTH, self.max_bandwidth))
+        inverse = np.abs(
+            self.kernel.density(low.having(np.ones_like(low.coefficients))).coefficients
+        )
+        return float(low.frequencies[inverse.argmax()] ** self._beta / inverse.max())

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.kernels.base import Kernel
 from eignet.measuring.norms import integral_norm, norm
 from eignet.measuring.sampling import Sizes, Tabulated, sizes_of
 from eignet.operators import Multiplication, Operator, without_factors
@@ -103,15 +102,24 @@ def biases(
     return np.where(values > 0, values * _for_each(ratio, measured), values)
 
 
-def density_ratios(
-    kernel: Kernel, target: Target, bandwidths: Array, p: float, *, end: float, needed: float
+def ratios_to_l2(
+    series_at: Callable[[float], Series],
+    target: Target,
+    bandwidths: Array,
+    p: float,
+    *,
+    end: float,
+    needed: float,
 ) -> Array:
-    """‖D‖_p over ‖D‖₂ for the density D of each σ_N f. It is measured as far as `biases` are."""
+    """The L^p norm over the L² norm of a series that is made from σ_N f, for each N.
+
+    It is measured as far as `biases` are, and is held constant from there.
+    """
 
     def ratio(bandwidth: float) -> float:
-        density = kernel.density(target.series.filtered(bandwidth))
-        in_lp = _norm(target, density, p, bandwidth, maybe_zonal=True)
-        return in_lp / max(float(np.sqrt(density.energy)), 1e-300)
+        series = series_at(bandwidth)
+        in_lp = _norm(target, series, p, bandwidth, maybe_zonal=True)
+        return in_lp / max(float(np.sqrt(series.energy)), 1e-300)
 
     return _for_each(ratio, np.minimum(bandwidths, _most_measured(needed, end)))
 

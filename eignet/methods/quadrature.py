@@ -65,11 +65,20 @@ class Quadrature(Cubature):
     def predicted_curves(
         self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
     ) -> Array:
+        """With a shape for the aligned places, whose error is k^(−r−1) times an integral of D
+        along the kink. That integral is about (I − Δ)^((r+1)/2) σ_N f."""
         curves = super().predicted_curves(sizes, p, operator, largest=largest)
         if (aligned := self._aligned_exponent(p, operator.order)) == np.inf:
             return curves
+        order = self.kernel.regularity(self.q).order + 1
+
+        def along_kink(series: Series) -> Series:
+            return series.times((1 + series.frequencies**2) ** (order / 2))
+
         neurons = np.array([float(max(self.neurons(self.steps(int(n))), 1)) for n in sizes])
-        return np.vstack([curves, np.where(np.isnan(curves[0]), np.nan, neurons**-aligned)])
+        return np.vstack(
+            [curves, neurons**-aligned * self._norms(along_kink, order, sizes, p, largest)]
+        )
 
     def _discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator

@@ -39,14 +39,16 @@ def above_floors(curves: Curves, floors: Array, fewest: int) -> Iterator[tuple[I
     """What is left of the errors once the last is subtracted, where they are clear of it.
 
     `floors` are the levels that an earlier fit found. How far the last error lies from those, from
-    the error before it and from its seeds says how well the floor is known. Yields the curves with
-    at least `fewest` clear sizes, in groups of one length, with their places among the `curves`.
+    the two errors before it and from its seeds says how well the floor is known. Yields the curves
+    with `fewest` clear sizes, in groups of one length, with their places among the `curves`.
     """
     errors, last = np.exp(curves.y + curves.log_factor), curves.last_errors
-    doubt = np.abs(last - floors) + np.abs(last - errors[:, -2])
+    doubt = np.abs(last - floors) + np.ptp(errors[:, -3:], axis=1)
     doubt += last * (2 * _standard_errors(curves).max(axis=1) + 1e-12)
     excess = errors - last[:, None]
     lengths = np.cumprod(excess > CLEARANCE * doubt[:, None], axis=1).sum(axis=1)
+    # Over a short fall, noise can pass for an exponential, so the floor must be known precisely.
+    lengths[(np.ptp(curves.y, axis=1) < LEAST_FALL) & (doubt > 1e-3 * last)] = 0
     for length in np.unique(lengths[lengths >= fewest]):
         which = np.flatnonzero(lengths == length)
         part, left = curves.select(which, slice(length)), excess[which, :length]
