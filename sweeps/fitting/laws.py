@@ -11,6 +11,9 @@ from sweeps.fitting.window import FEWEST_SIZES, Windows
 
 POWER, POWER_AND_FLOOR, EXPONENTIAL = "power", "power+floor", "exponential"
 
+HIDDEN_BY_NOISE = 8
+"""Bends of up to so many times the seeds' own half-width are ones that more seeds would settle."""
+
 Columns = dict[str, ArrayLike]
 """Fields of `Fit`, for c curves."""
 
@@ -118,8 +121,9 @@ def _exp(logs: Array) -> Array:
 
 def _exponent_columns(exponent: Array, widths: tuple[Array, Array], windows: Windows) -> Columns:
     noise, misfit = widths
-    lasting = np.hypot(misfit, [windows.below, windows.above])
-    below, above = np.hypot(noise, lasting)
+    bends = np.array([windows.below, windows.above])
+    below, above = np.hypot(noise, np.hypot(misfit, bends))
+    lasting = np.hypot(misfit, np.maximum(bends - HIDDEN_BY_NOISE * noise, 0))
     return {
         "exponent": exponent,
         "low": exponent - below,

@@ -180,3 +180,4 @@ def test_a_floor_that_might_be_there_widens_the_interval_only_upwards():
     free, plain = fit_exponent(M, errors), fit_exponent(M, errors, window=EVERYTHING)
     assert free.low == pytest.approx(plain.low, abs=0.005)
     assert free.high > plain.high
+    assert free.misfit_share < 0.5  # More seeds would rule the floor out.
