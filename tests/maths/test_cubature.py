@@ -28,7 +28,7 @@ def slope(method, operator=eignet.Derivative(0)):  # noqa: B008
         (2, 2, 2),
         (2, 1.5, 1),
         (2, 0.5, 1),
-        (3, 1, 5),
+        pytest.param(3, 1, 5, marks=pytest.mark.full),
     ],
 )
 def test_rates_are_those_of_the_theorem(method, q, r, gamma):

@@ -90,7 +90,8 @@ def test_quadrature_has_the_exponent_gamma_in_every_norm(gamma):
 def test_the_l2_error_is_parsevals_sum_to_infinity(gamma, operator, multiplier, factor_norm):
     target = eignet.rough(S1, gamma)
     near = eignet.sigma(target, 1024)
-    found = eignet.norm(S1, lambda x: operator(target)(x) - operator(near)(x))
+    of_target, of_near = operator(target), operator(near)
+    found = eignet.norm(S1, lambda x: of_target(x) - of_near(x))
     m = np.arange(1.0, 2**18)
     squares = m ** (-2 * gamma - 1) / (m[:65535] ** (-2 * gamma - 1)).sum()
     terms = squares * (multiplier(m) * (1 - eignet.low_pass(m / 1024))) ** 2

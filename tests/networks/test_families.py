@@ -10,6 +10,7 @@ from scipy import special
 
 import eignet
 from eignet import Sphere, Torus
+from storage import open_results
 
 IID, FITTED = ["monte-carlo", "modewise"], ["least-squares", "greedy"]
 FAMILIES = {
@@ -104,8 +105,9 @@ def test_an_exported_network_has_the_stored_error(study, name):
 
 
 def test_every_family_and_method_gives_errors_and_a_theory(study):
+    tree = open_results(study[0] / "all.zarr")
     for name in NAMES:
-        results, exponents = study[1](name), study[1](f"exponents/{name}")
+        results, exponents = tree[name], tree[f"exponents/{name}"]
         assert np.isfinite(results.error).all(), name
         assert 0 < results.neurons.item() <= 64
         assert np.isfinite(exponents.theory).all() != name.startswith("gelu"), name

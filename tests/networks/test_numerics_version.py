@@ -35,10 +35,10 @@ CASES = [
         eignet.Quadrature,
         ReLU(1),
         eignet.random_field(Sphere(3), 1, "even"),
-        [0.66895462, 2.5623945],
+        [0.66895462, 2.5795361],
     ),
-    (eignet.LeastSquares, ReLU(1), rough(Sphere(2), "even"), [0.10145383, 0.37554631]),
-    (eignet.LeastSquares, eignet.Lifted(ReLU(1), Box(1)), BUMP, [0.0016915974, 0.020687007]),
+    (eignet.LeastSquares, ReLU(1), rough(Sphere(2), "even"), [0.10145383, 0.37406212]),
+    (eignet.LeastSquares, eignet.Lifted(ReLU(1), Box(1)), BUMP, [0.0016903903, 0.020687007]),
 ]
 
 

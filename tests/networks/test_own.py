@@ -18,7 +18,13 @@ from sweeps.report import exponent_table
 EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
 
 
-@pytest.mark.parametrize("name", sorted(spec.name for spec in EXAMPLES.glob("*.toml")))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(spec.name, marks=[] if spec.stem in ("box", "data") else pytest.mark.full)
+        for spec in sorted(EXAMPLES.glob("*.toml"))
+    ],
+)
 def test_the_examples_give_falling_errors(name, tmp_path, monkeypatch, sweep):
     shutil.copytree(
         EXAMPLES, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.zarr*")

@@ -27,16 +27,22 @@ def spec(request, tmp_path):
     return tmp_path / f"{request.param}.toml"
 
 
-def test_a_released_store_is_shown_reduced_and_reported(spec, tmp_path):
+def test_a_released_store_is_shown(spec):
+    tree = sweeps.fitted_tree(spec.with_suffix(".zarr"))
+    records = exponent_records(tree)
+    assert {record["experiment"] for record in records} == set(tree.attrs["experiments"])
+    assert all(record["exponent"] > 0 and record["verdict"] != "slower" for record in records)
+
+
+@pytest.mark.parametrize("spec", ["sup", pytest.param("l2", marks=pytest.mark.full)], indirect=True)
+def test_a_released_store_is_reduced_and_reported(spec, tmp_path):
     store = spec.with_suffix(".zarr")
     before = open_results(store)
-    records = exponent_records(sweeps.fitted_tree(store))
-    assert {record["experiment"] for record in records} == set(before.attrs["experiments"])
-    assert all(record["exponent"] > 0 and record["verdict"] != "slower" for record in records)
     sweeps.reduce_store(store)
     assert write_report(store, tmp_path / "report", pages=1).exists()
+    after = open_results(store)
     for name in before.attrs["experiments"]:
-        xr.testing.assert_identical(open_results(store)[name], before[name])
+        xr.testing.assert_identical(after[name], before[name])
 
 
 def test_just_the_experiments_whose_numbers_change_are_stale(spec, sweep, tmp_path):

@@ -37,7 +37,7 @@ def run(sweep, tmp_path):
     return exponents
 
 
-@pytest.mark.parametrize("declared", [1, 1.2, 2])
+@pytest.mark.parametrize("declared", [1, 1.2, pytest.param(2, marks=pytest.mark.full)])
 def test_a_declared_smoothness_that_is_too_high_is_named(run, declared):
     keys = f'method = "quadrature"\ntarget = "own.py:lacunary"\nsmoothness = {declared}'
     fit = run(keys, "q = 1, r = 1")
