@@ -17,8 +17,9 @@ from eignet.methods.declarations import (
     rougher_than_declared,
     smoothness_note,
 )
+from eignet.methods.prediction import biases
 from eignet.network import Network
-from eignet.operators import IDENTITY, Operator
+from eignet.operators import IDENTITY, Operator, without_factors
 from eignet.spectral.series import Series
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate, cubature_rate, sampling_rate
@@ -187,6 +188,13 @@ class SpectralMethod(Method):
             return rate
         reason = "on a box, the theorem bounds the error of the target's extension to a sphere"
         return replace(rate, no_guarantee=reason) if rate.theorem else rate
+
+    def _biases(
+        self, bandwidths: Array, p: float, operator: Operator, *, end: float, needed: float
+    ) -> Array:
+        """See `prediction.biases`. A factor on a box does not reach the extension."""
+        operator = operator if self.source is self.target else without_factors(operator)
+        return biases(self.source, bandwidths, p, operator, end=end, needed=needed)
 
     @abstractmethod
     def bandwidth(self, size: int) -> float:

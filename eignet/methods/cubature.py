@@ -11,7 +11,7 @@ from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
-from eignet.methods.prediction import biases, blends, ratios_to_l2, sums_under
+from eignet.methods.prediction import blends, ratios_to_l2, sums_under
 from eignet.operators import IDENTITY, Operator
 from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.spectral.series import Series
@@ -87,7 +87,7 @@ class Cubature(SpectralMethod):
         if p > 2:
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
         end, needed = self.max_bandwidth, self._needed_bandwidth(largest)
-        bias = biases(source, bandwidths, p, operator, end=end, needed=needed)
+        bias = self._biases(bandwidths, p, operator, end=end, needed=needed)
         return np.array(blends(bias, noise, _NOISE_DOUBT))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:

@@ -11,7 +11,6 @@ from eignet.arrays import Array
 from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
 from eignet.methods.prediction import (
-    biases,
     blends,
     continued_sum,
     gaussian_ratio,
@@ -172,7 +171,7 @@ class Sampling(SpectralMethod):
             noise = noise * gaussian_ratio(self.q, bandwidths, p)
         else:
             noise = noise * gaussian_ratio(self.q, 0, p)
-        bias = biases(self.source, bandwidths, p, operator, end=limit, needed=needed)
+        bias = self._biases(bandwidths, p, operator, end=limit, needed=needed)
         doubt = _NOISE_DOUBT if is_plain_l2(2, operator) else _NOISE_DOUBT_UNDER_AN_OPERATOR
         return np.array(blends(bias, noise, doubt))
 

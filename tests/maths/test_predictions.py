@@ -96,3 +96,16 @@ def test_the_largest_size_is_the_last_that_is_resolved():
     method = Quadrature(ReLU(1), eignet.rough(Sphere(1), 1, "even"))
     largest = method.largest_size()
     assert [bool(method.build(size).unresolved) for size in (largest, 2 * largest)] == [False, True]
+
+
+@pytest.mark.parametrize("method", [MonteCarlo, Quadrature])
+def test_a_factor_on_a_box_is_never_called_outside_it(method):
+    def factor(x):
+        assert x.shape[1] == 1
+        return x[:, 0]
+
+    box = eignet.Box(1)
+    target = eignet.OwnTarget(box, lambda x: np.abs(x[:, 0] - 0.3), smoothness=1.5)
+    built = method(eignet.Lifted(ReLU(1), box), target)
+    shapes = built.predicted_curves(SIZES[:3], 2, eignet.Multiplication(factor), largest=2048)
+    assert np.isfinite(shapes).all()
