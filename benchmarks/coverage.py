@@ -98,16 +98,18 @@ def main() -> None:
     print("| Curve | ρ | " + " | ".join(f"{n} seed{'s' * (n > 1)}" for n in SEEDS), end="")
     print(" | Given a floor, 5 seeds |")
     print("|---" * (3 + len(SEEDS)) + "|")
-    ratios, exponentials = [], []
+    ratios, exponentials = {"clean": [], "s = 0.2, clean": []}, []
     for name in CASES:
         for rho in CORRELATIONS:
             scores = [score(name, seeds, rho) for seeds in SEEDS]
             cells = " | ".join(f"{s.coverage:.1%} ±{s.half_width:.3f}" for s in scores)
             print(f"| {name} | {rho:g} | {cells} | {scores[SEEDS.index(5)].floors:.1%} |")
             exponentials += [s.exponentials for s in scores]
-            if name == "clean":
-                ratios += [s.against_t for s in scores]
-    print(f"\nClean curves are at most {np.nanmax(ratios):.2f} times as wide as the t interval.")
+            if name in ratios:
+                ratios[name] += [s.against_t for s in scores]
+    print()
+    for name, widths in ratios.items():
+        print(f"{name}: at most {np.nanmax(widths):.2f} times as wide as the t interval.")
     print(f"At most {max(exponentials):.2%} of an entry's curves are called exponential.")
 
 
