@@ -38,7 +38,7 @@ class Custom(Experiment):
                 name in offered or parameter.default is parameter.empty
             ):
                 taken.add(name)
-        if self.size not in taken | set(parameters) and not _accepts(parameters, self.size):
+        if self.size not in taken | set(parameters) and not accepts(parameters, self.size):
             raise SettingError(
                 "size", f"{self.cell} takes no {self.size}; name the axis to fit against"
             )
@@ -102,10 +102,11 @@ def _signature(function: Callable[..., Any]) -> tuple[tuple[str, ...], bool, boo
         for name, parameter in parameters.items()
         if parameter.annotation in (float, "float") or isinstance(parameter.default, float)
     )
-    return floats, _accepts(parameters, "seed"), "rng" in parameters
+    return floats, accepts(parameters, "seed"), "rng" in parameters
 
 
-def _accepts(parameters: Mapping[str, inspect.Parameter], name: str) -> bool:
+def accepts(parameters: Mapping[str, inspect.Parameter], name: str) -> bool:
+    """Whether a function with these parameters takes this keyword."""
     return name in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 

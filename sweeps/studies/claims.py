@@ -8,7 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from sweeps.custom import keywords
+from sweeps.custom import accepts, keywords
 from sweeps.errors import SettingError
 from sweeps.execution.runner import Runners
 from sweeps.experiment import Cell, Theory
@@ -29,10 +29,9 @@ def claimed(claim: float | str, curves: list[Cell], folder: Path, runners: Runne
 def _call_for_each(workspace: Workspace, reference: str, curves: list[Cell]) -> list[Theory]:
     function = workspace.function(reference)
     parameters = inspect.signature(function).parameters
-    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     theories = []
     for curve in curves:
-        taken = {axis: value for axis, value in curve.items() if takes_all or axis in parameters}
+        taken = {axis: value for axis, value in curve.items() if accepts(parameters, axis)}
         where = ", ".join(f"{axis} = {value!r}" for axis, value in curve.items()) or "no axes"
         try:
             exponent = function(**keywords(function, taken))

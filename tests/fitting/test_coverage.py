@@ -1,12 +1,8 @@
 """The simulation behind the table in docs/fitting.md."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 
-SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coverage.py"))
-score = SIMULATION["score"]
+from benchmarks.coverage import score
 
 pytestmark = pytest.mark.parametrize("rho", [0.0, 0.8])
 

@@ -1,12 +1,9 @@
 """Errors on hard targets, against the dense oracle of `benchmarks/hard_targets.py`."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "hard_targets.py"))
-CASES, entries = BENCHMARK["CASES"], BENCHMARK["entries"]
+from benchmarks.hard_targets import CASES, entries
+
 QUICK = {"cusp", "layers at two faces", "small jump", "rings"}
 
 
