@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -86,14 +86,14 @@ def _outcome(result: Any) -> Outcome | float:
     if isinstance(result, float):
         return result
     if not isinstance(result, Mapping):
-        return _number(result, "the error")
+        return _error(result)
     if "error" not in result:
         raise ValueError(f'the dict returned has no "error", only {list(result)}')
-    values = {name: _number(value, repr(name)) for name, value in result.items()}
-    return Outcome((Entry(values.pop("error")),), values)
+    # Now, since the next cell may change an array that this one returned.
+    values = {name: as_number(value) for name, value in result.items() if name != "error"}
+    return Outcome((Entry(_error(result["error"])),), values)
 
 
-@functools.cache
 def _signature(function: Callable[..., Any]) -> tuple[tuple[str, ...], bool, bool]:
     """The keywords that want floats, and whether `seed` and `rng` are taken."""
     parameters = inspect.signature(function).parameters
@@ -110,9 +110,19 @@ def accepts(parameters: Mapping[str, inspect.Parameter], name: str) -> bool:
     return name in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
-def _number(value: Any, what: str) -> float:
-    if getattr(value, "shape", None) == ():
-        value = value.item()
-    if not isinstance(value, Real):
-        raise TypeError(f"{what} must be one real number, not {value!r:.60}")
-    return float(value)
+def as_number(value: Any) -> float | None:
+    """A user's value as a float, if it is one real number."""
+    import numpy as np
+
+    try:
+        if getattr(value, "shape", None) == () and not np.ma.is_masked(value):
+            value = value.item()
+        return float(value) if isinstance(value, Real | Decimal) else None
+    except (ValueError, TypeError, OverflowError, AttributeError):
+        return None
+
+
+def _error(value: Any) -> float:
+    if (number := as_number(value)) is None:
+        raise TypeError(f"the error must be one real number, not {value!r:.60}")
+    return number

@@ -59,7 +59,8 @@ class Outcome(NamedTuple):
     """What one cell gave: an entry for each measure asked, and figures about the cell."""
 
     entries: Sequence[Entry]
-    values: Mapping[str, float]
+    values: Mapping[Any, float | None]
+    """None stands for whatever a user's cell returned that is not one number."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ import numpy as np
 
 from storage.groups import Group
 from storage.status import Status
-from sweeps.execution.dispatch import shared
-from sweeps.execution.supervision import Terms, ask_on_worker
+from sweeps.execution.dispatch import ask_workers
+from sweeps.execution.supervision import Terms
 from sweeps.experiment import DOUBLINGS, MOST_SHAPES, Forecast
+from sweeps.scope import Withdrawn, in_scope
 from sweeps.spec.axes import as_arguments
 from sweeps.studies import survey
 from sweeps.studies.study import Study, measures_of
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 def complete_forecasts(
     study: Study,
     results: Group,
+    withdrawn: Withdrawn,
     stored: dict[str, Group],
     client: Callable[[], Client],
     terms: Terms,
@@ -35,29 +37,15 @@ def complete_forecasts(
     measures = measures_of({dim: results.axes[dim].tolist() for dim in study.measure})
     labels, sizes = results.axes[experiment.size], groups["predicted_curves"].axes["predicted_size"]
 
-    status = results.variables["status"].values
-    done = (status.reshape(len(curves), len(labels), -1, len(measures)) == Status.DONE).any(axis=2)
+    done = (results.variables["status"].values == Status.DONE) & in_scope(results, withdrawn)
+    done = np.asarray(done.reshape(len(curves), len(labels), -1, len(measures)).any(axis=2))
     covered = groups["predicted_curves"].variables["predicted_yet"].values
     covered = covered.reshape(len(curves), len(measures), -1)[..., np.searchsorted(sizes, labels)]
     if len(lacking := np.flatnonzero((done & ~covered.mT).any(axis=(1, 2)))):
         largest = {at: int(labels[done[at].any(axis=1)].max()) for at in lacking.tolist()}
-        ask = client().submit
-        sent = shared(client(), terms)
-        futures = [
-            ask(
-                ask_on_worker,
-                sent,
-                survey.forecast,
-                experiment,
-                curves[at],
-                measures,
-                sizes,
-                size,
-                pure=False,
-            )
-            for at, size in largest.items()
-        ]
-        for (at, size), found in zip(largest.items(), client().gather(futures), strict=True):
+        calls = [(experiment, curves[at], measures, sizes, size) for at, size in largest.items()]
+        answers = ask_workers(client(), terms, survey.forecast, calls)
+        for (at, size), found in zip(largest.items(), answers, strict=True):
             _enter(groups, np.unravel_index(at, [len(axis) for axis in grid.values()]), found, size)
     if np.isnan(groups["expected"].variables["expected_error"].values).all():
         del groups["expected"]

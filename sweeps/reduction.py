@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 
+import numpy as np
 import xarray as xr
 
 from storage.groups import Group
 from storage.ledger import settle
 from storage.places import Location
 from storage.reading import snapshot
+from storage.status import Status
 from storage.store import Store
 from storage.writer import Writer, writing
 from sweeps.fitting import VARIABLES, reduce_results
+from sweeps.forecast_groups import forecast_groups, forecasts_among, stored_forecasts
+from sweeps.scope import Scope, Withdrawn, narrowed
 from sweeps.spec.fit import FitChoice
-
-FORECASTS = ("expected", "predicted_curves")
-"""The groups under an experiment's exponents that only a run can compute."""
 
 
 def reduce_store(
@@ -24,27 +26,36 @@ def reduce_store(
     *,
     kappa: float | None = None,
     window: tuple[float, float] | tuple[()] | None = None,
+    everything: bool = False,
 ) -> None:
-    """Fit every experiment again and store the exponents.
+    """Fit the last spec's entries again, or with `everything` all, and store the exponents.
 
     None keeps the stored choice, and an empty `window` lets the data decide.
     """
     with writing(store) as writer:
-        for name in writer.attrs.get("experiments", []):
+        scope = replace(Scope.of(writer), everything=everything)
+        if scope != Scope.of(writer):
+            writer.commit({}, attrs=scope.attrs())
+        for name, withdrawn in scope.fitted(writer).items():
             old = FitChoice.stored(writer.attributes(name))
             fit = FitChoice(
                 old.kappa if kappa is None else kappa,
                 old.window if window is None else window or None,
             )
-            refit(writer, name, writer.read(name), fit, stored_forecasts(writer, name))
+            refit(writer, name, writer.read(name), withdrawn, fit, stored_forecasts(writer, name))
 
 
 def refit(
-    writer: Writer, name: str, results: Group, fit: FitChoice, forecasts: dict[str, Group]
+    writer: Writer,
+    name: str,
+    results: Group,
+    withdrawn: Withdrawn,
+    fit: FitChoice,
+    forecasts: dict[str, Group],
 ) -> xr.Dataset:
-    """Fit one experiment, and commit its exponents with its `forecasts`."""
+    """Fit one experiment but for its `withdrawn` labels, and commit that with its `forecasts`."""
     theory = writer.read(f"{name}/theory") if f"{name}/theory" in writer else None
-    groups = _fitted(name, results, theory, forecasts, fit)
+    groups = _fitted(name, results, withdrawn, theory, forecasts, fit)
     if FitChoice.stored(results.attrs) != fit:
         results.attrs |= fit.attrs()
         writer.annotate(name, results.attrs)
@@ -53,44 +64,57 @@ def refit(
     return groups[f"exponents/{name}"].to_dataset()
 
 
-def stored_forecasts(store: Store, name: str) -> dict[str, Group]:
-    """An experiment's expected and predicted curves. If any part is lost, a run remakes all."""
-    paths = {kind: f"exponents/{name}/{kind}" for kind in FORECASTS}
-    found = {kind: store.salvage(path) for kind, path in paths.items() if path in store}
-    if any(faults for _, faults in found.values()):
-        return {}
-    return {kind: group for kind, (group, _) in found.items()}
-
-
 def fitted_tree(store: Location) -> xr.DataTree:
-    """A store without its archive, with exponents that are current even in mid-run."""
+    """What the tables show: the fitted part of a store, with exponents current even in mid-run.
+
+    The root's attribute `not_fitted` counts the finished entries that are left out.
+    """
     opened = Store(store)
     groups = snapshot(opened, skip=["archive"])
-    for name in opened.attrs.get("experiments", []):
-        results, path = groups[name], f"exponents/{name}"
-        fit, theory = FitChoice.stored(results.attrs), groups.get(f"{name}/theory")
-        if path not in groups or groups[path].attrs.get("basis") != _basis(results, theory, fit):
-            forecasts = {k: groups[f"{path}/{k}"] for k in FORECASTS if f"{path}/{k}" in groups}
-            groups |= _fitted(name, results, theory, forecasts, fit)
+    stored, fitted = opened.attrs.get("experiments", []), Scope.of(opened).fitted(opened)
+    finished = sum(_finished(groups[name]) for name in stored)
+    for name in set(stored) - set(fitted):
+        for path in (*opened.paths(name), *opened.paths(f"exponents/{name}"), f"history/{name}"):
+            groups.pop(path, None)
+    for name, withdrawn in fitted.items():
+        results, theory = groups[name], groups.get(f"{name}/theory")
+        groups |= {path: narrowed(groups[path], withdrawn) for path in opened.paths(name)}
+        fit, path = FitChoice.stored(results.attrs), f"exponents/{name}"
+        basis = _basis(groups[name], groups.get(f"{name}/theory"), fit)
+        if path not in groups or groups[path].attrs.get("basis") != basis:
+            groups |= _fitted(name, results, withdrawn, theory, forecasts_among(groups, name), fit)
+    not_fitted = finished - sum(_finished(groups[name]) for name in fitted)
+    root = xr.Dataset(attrs=opened.attrs | {"experiments": list(fitted), "not_fitted": not_fitted})
     datasets = {path: group.to_dataset() for path, group in groups.items()}
-    return xr.DataTree.from_dict({"/": xr.Dataset(attrs=opened.attrs), **datasets})
+    return xr.DataTree.from_dict({"/": root, **datasets})
+
+
+def _finished(results: Group) -> int:
+    status = results.variables["status"].values
+    return int(np.sum((status == Status.DONE) | (status == Status.UNRESOLVED)))
 
 
 def _fitted(
-    name: str, results: Group, theory: Group | None, forecasts: dict[str, Group], fit: FitChoice
+    name: str,
+    results: Group,
+    withdrawn: Withdrawn,
+    theory: Group | None,
+    forecasts: dict[str, Group],
+    fit: FitChoice,
 ) -> dict[str, Group]:
+    """The exponents and the forecasts, by their paths."""
     settle(results)
     forecasts = {kind: group.widened(results.axes) for kind, group in forecasts.items()}
+    results, theory = narrowed(results, withdrawn), theory and narrowed(theory, withdrawn)
     fitted = reduce_results(
         results.to_dataset(),
         theory.to_dataset() if theory else None,
-        **{kind: group.to_dataset() for kind, group in forecasts.items()},
+        **{kind: narrowed(group, withdrawn).to_dataset() for kind, group in forecasts.items()},
         kappa=fit.kappa,
         window=fit.window,
     )
     exponents = Group.from_dataset(fitted.assign_attrs(basis=_basis(results, theory, fit)))
-    path = f"exponents/{name}"
-    return {path: exponents} | {f"{path}/{kind}": group for kind, group in forecasts.items()}
+    return {f"exponents/{name}": exponents} | forecast_groups(name, forecasts, withdrawn)
 
 
 def _basis(results: Group, theory: Group | None, fit: FitChoice) -> str:

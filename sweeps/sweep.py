@@ -24,6 +24,7 @@ from storage.writer import Writer
 from sweeps.execution.lanes import Job
 from sweeps.execution.runner import Runners
 from sweeps.execution.supervision import Terms
+from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.model import Spec
 from sweeps.studies.recording import Recorder, asked, missing, work_for
 from sweeps.studies.requests import prepare
@@ -95,8 +96,8 @@ class Sweep:
             if wanted is not None and wanted.any():
                 status = group.variables["status"].values
                 proven = bool(np.isin(status, [Status.DONE, Status.UNRESOLVED]).any())
-                work = work_for(study, group, wanted)
-                self.jobs[name] = Job(self.terms(name), work, recorder.record, proven)
+                work, failed = work_for(study, group, wanted), int(np.sum(status == Status.FAILED))
+                self.jobs[name] = Job(self.terms(name), work, recorder.record, proven, failed)
         if self.jobs:
             from sweeps.execution.dispatch import Dispatcher
 
@@ -132,17 +133,23 @@ class Sweep:
 
     def reduce(self, name: str) -> xr.Dataset:
         """Fit an experiment whose cells are no longer being computed."""
-        from sweeps.reduction import refit, stored_forecasts
+        from sweeps.forecast_groups import stored_forecasts
+        from sweeps.reduction import refit
 
-        recorder = self.recorders[name]
+        recorder, withdrawn = self.recorders[name], self.withdrawn(name)
         study, results = recorder.study, recorder.ledger.group
         forecasts = stored_forecasts(self.writer, name)
         if study.experiment.overrides("forecast"):
             from sweeps.forecasts import complete_forecasts
 
-            terms = self.terms(name)
-            forecasts = complete_forecasts(study, results, forecasts, lambda: self.client, terms)
-        return refit(self.writer, name, results, self.spec.fit.choice(), forecasts)
+            forecasts = complete_forecasts(
+                study, results, withdrawn, forecasts, lambda: self.client, self.terms(name)
+            )
+        return refit(self.writer, name, results, withdrawn, self.spec.fit.choice(), forecasts)
+
+    def withdrawn(self, name: str) -> Withdrawn:
+        """The labels that earlier specs gave an experiment, and this one does not."""
+        return Scope.of(self.writer).withdrawn[name]
 
     def terms(self, name: str) -> Terms:
         """What workers need for an experiment."""
@@ -160,8 +167,12 @@ class Sweep:
             self.spec.model_dump(exclude_unset=True, exclude={"cluster"}), default=str
         )
         names = [*self.recorders, *self.writer.attrs["experiments"]]
-        libraries = versions((*PACKAGES, "xarray", "zarr"))
-        attrs = {"spec": spec, "versions": libraries, "experiments": list(dict.fromkeys(names))}
+        attrs = {
+            "spec": spec,
+            "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
+            "experiments": list(dict.fromkeys(names)),
+            **replace(Scope.of(self.writer), experiments=list(self.recorders)).attrs(),
+        }
         self.writer.commit({}, attrs=attrs)
 
     def reasons(self, name: str, status: Status) -> Counter[str]:

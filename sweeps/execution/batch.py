@@ -64,7 +64,10 @@ class Records:
     """For each figure about a cell, rows of (cell, value)."""
     unresolved: dict[int, str] = field(default_factory=dict)
     failed: dict[int, str] = field(default_factory=dict)
+    inadmissible: dict[int, str] = field(default_factory=dict)
     traceback: str = ""
+    dropped: dict[str, str] = field(default_factory=dict)
+    """Why each figure that cannot be stored was left out, by its name."""
 
     @classmethod
     def failure(cls, batch: Batch, reason: str) -> Records:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import mmap
 import sys
-import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -22,18 +21,18 @@ def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
         try:
             if inspect.isgeneratorfunction(function):
                 for part in function(workspace, progress, *arguments):
-                    connection.send(("part", part, workspace.used()))
+                    connection.send(("part", part, workspace.reads.report()))
                 answer: tuple[str, object] = ("result", None)
             else:
                 answer = ("result", function(workspace, *arguments))
         except InputError as error:
             answer = ("error", error)
-        except Exception as error:
+        except BaseException as error:
             # Plain, because the parent could not unpickle a class of the user's.
             failure = RuntimeError(workspace.explain(error))
-            failure.add_note(traceback.format_exc())
+            failure.add_note(workspace.traceback_of(error))
             answer = ("error", failure)
-        connection.send((*answer, workspace.used()))
+        connection.send((*answer, workspace.reads.report()))
 
 
 if __name__ == "__main__":

@@ -9,17 +9,19 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
 
 import numpy as np
 from distributed import Client, Future, KilledWorker
 
 from sweeps.errors import ClusterError
 from sweeps.execution.batch import Indices, Records
-from sweeps.execution.lanes import BATCH_SECONDS, Job, Lane, Lanes, Span
-from sweeps.execution.supervision import Reply, Terms, run_on_worker
+from sweeps.execution.lanes import BATCH_SECONDS, FIRST_FAILURES, Job, Lane, Lanes, Span
+from sweeps.execution.supervision import Reply, Terms, ask_on_worker, run_on_worker
 
-FIRST_FAILURES = 6
 PROBES = 10
+"""Tasks tried before a job is given up, and as many again for each failure of earlier runs."""
 CHECKPOINT_SECONDS = 1.0
 
 log = logging.getLogger("sweeps")
@@ -31,7 +33,7 @@ class Dispatcher:
     def __init__(self, client: Client, jobs: Sequence[Job], flush: Callable[[], None]) -> None:
         self.client, self.jobs, self.flush = client, jobs, flush
         self.lanes = Lanes(jobs)
-        self._terms = {job: shared(client, job.terms) for job in jobs if len(job.work)}
+        self._terms = {job: _shared(client, job.terms) for job in jobs}
         self._flying: dict[Future[Reply], tuple[Lane, Span]] = {}
         self._landed: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
         self._held: dict[Job, Indices] = {}
@@ -54,7 +56,7 @@ class Dispatcher:
     def _feed(self) -> bool:
         """Submit what there is room for. False if nothing is left to wait for."""
         if time.monotonic() - self._staffed > 0.5:
-            threads = self._threads()
+            threads = _threads(self.client)
             if not threads and (None, 0) not in self.lanes.lanes:
                 log.info("Waiting for workers. If none come, look at the logs of their jobs.")
             self.lanes.staff(threads)
@@ -69,13 +71,9 @@ class Dispatcher:
                     self._submit(lane, span)
         return bool(self._flying)
 
-    def _threads(self) -> dict[str, int]:
-        if self.client.status == "running":
-            with contextlib.suppress(OSError):
-                return dict(self.client.nthreads())
-        raise ClusterError("the Dask scheduler has gone; what was recorded is safe, so run again")
-
     def _submit(self, lane: Lane, span: Span) -> None:
+        if self._terms[span.job].cancelled():  # Someone has restarted the cluster.
+            self._terms[span.job] = _shared(self.client, span.job.terms)
         future = self.client.submit(
             run_on_worker,
             self._terms[span.job],
@@ -100,7 +98,7 @@ class Dispatcher:
                 [f for f in futures if f.status == "finished"], errors="skip"
             )
         except OSError:
-            self._threads()
+            _threads(self.client)
             raise
         by_key = {reply.key: reply for reply in replies}
         for future in futures:
@@ -128,7 +126,7 @@ class Dispatcher:
         done = int(np.searchsorted(ends, reply.count, "right"))
         job.record(reply)
         job.computed += int(ends[done - 1]) if done else 0
-        job.proven |= any(len(part.entries) for part in reply.parts)
+        job.proven |= any(len(part.entries) or part.inadmissible for part in reply.parts)
         job.failures += 0 if job.proven else done
         job.traceback = job.traceback or "".join(part.traceback for part in reply.parts[:1])
         lane.pace(done, reply.seconds)
@@ -142,7 +140,8 @@ class Dispatcher:
             elif job not in self._held and not job.proven and job.failures >= FIRST_FAILURES:
                 tasks = self.lanes.withdraw(job)
                 spread = np.zeros(len(tasks), bool)
-                spread[np.linspace(0, len(tasks) - 1, min(PROBES, len(tasks))).astype(int)] = True
+                probes = min(PROBES * (1 + job.failed_before), len(tasks))
+                spread[np.linspace(0, len(tasks) - 1, probes).round().astype(int)] = True
                 self._held[job] = tasks[~spread]
                 self.lanes.give_back(self.lanes.unclaimed, Span(job, tasks[spread]))
 
@@ -151,7 +150,7 @@ class Dispatcher:
             job for job in self.jobs if not job.finished.is_set() and job.computed == len(job.work)
         ]
         began = time.monotonic()
-        if ended or (began > self._next_checkpoint and any(job.computed for job in self.jobs)):
+        if ended or began > self._next_checkpoint:
             self.flush()
             # A slow disk gets fewer checkpoints, rather than most of the driver's time.
             self._next_checkpoint = began + max(CHECKPOINT_SECONDS, 5 * (time.monotonic() - began))
@@ -159,7 +158,27 @@ class Dispatcher:
             job.finished.set()
 
 
-def shared(client: Client, terms: Terms) -> Future[Terms]:
+def ask_workers(
+    client: Client, terms: Terms, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
+) -> list[Any]:
+    """The result of `function(sources, *call)` for each call, from the workers' runners."""
+    while True:
+        sent = _shared(client, terms)
+        futures = [client.submit(ask_on_worker, sent, function, *c, pure=False) for c in calls]
+        with contextlib.suppress(CancelledError):  # Someone has restarted the cluster.
+            return list(client.gather(futures))
+        _threads(client)
+
+
+def _threads(client: Client) -> dict[str, int]:
+    """How many threads each worker has. Raises if there is no scheduler to say."""
+    if client.status == "running":
+        with contextlib.suppress(OSError):
+            return dict(client.nthreads())
+    raise ClusterError("the Dask scheduler has gone; what was recorded is safe, so run again")
+
+
+def _shared(client: Client, terms: Terms) -> Future[Terms]:
     """Terms as a task, which Dask copies to each worker once, and remakes if all of them die."""
     return client.submit(_same, terms, key=f"terms-{uuid.uuid4().hex}")
 

@@ -18,6 +18,8 @@ from sweeps.execution.batch import Batch, Indices
 from sweeps.execution.supervision import Reply, Terms
 
 BATCH_SECONDS = 1.0
+FIRST_FAILURES = 6
+"""Until a job has a success or so many failures, its tasks go one at a time."""
 MOST_TASKS = 2**16
 
 
@@ -30,6 +32,8 @@ class Job:
     record: Callable[[Reply], None]
     proven: bool = False
     """Whether any cell of this experiment has ever succeeded."""
+    failed_before: int = 0
+    """How many of its entries earlier runs left failed."""
     computed: int = 0
     failures: int = 0
     """Of tasks, while nothing is proven."""
@@ -98,7 +102,8 @@ class Lanes:
         if not lane.spans:
             return None
         span = lane.spans.popleft()
-        count = 1 if not span.job.proven else min(lane.size, (len(span.tasks) + 1) // 2)
+        is_new = not span.job.proven and span.job.failures < FIRST_FAILURES
+        count = 1 if is_new else min(lane.size, (len(span.tasks) + 1) // 2)
         self.give_back(lane, span._replace(tasks=span.tasks[count:]))
         return span._replace(tasks=span.tasks[:count])
 

@@ -10,6 +10,7 @@ import contextlib
 import mmap
 import shutil
 import signal
+import subprocess
 import tempfile
 import threading
 import uuid
@@ -20,7 +21,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sweeps.execution.lifeline import end, spawn
+from sweeps.execution.relay import relay
 from sweeps.usercode.bundle import Bundle
+from sweeps.usercode.reads import Read
 
 T = TypeVar("T")
 
@@ -45,7 +48,8 @@ class Runner:
 
     def __init__(self, bundle: Bundle) -> None:
         self.token, self.experiment = bundle.token, ""
-        self.used: set[str] = set()
+        self.reads: set[Read] = set()
+        """All that it has read: what one cell loads, the later ones may use."""
         self.memory = 0
         self._unsent: Bundle | None = bundle
         self._scratch = Path(tempfile.gettempdir(), f"eignet-{uuid.uuid4().hex}")
@@ -54,13 +58,13 @@ class Runner:
             shared.truncate(8)
             self.progress = memoryview(mmap.mmap(shared.fileno(), 8)).cast("q")
             passed = (theirs.fileno(), shared.fileno())
-            # What a user's code prints goes to standard error, with the other logs.
             self.process = spawn(
                 "sweeps.execution.child",
                 [*passed, self._scratch],
                 _ENVIRONMENT,
                 pass_fds=passed,
-                stdout=2,
+                stdout=relay().inlet,
+                stderr=relay().inlet,
             )
 
     def request(
@@ -78,7 +82,8 @@ class Runner:
                     if self.process.poll() is not None:
                         raise EOFError
                     watch()
-                kind, value, self.used = self._connection.recv()
+                kind, value, reads = self._connection.recv()
+                self.reads.update(reads)
                 if kind == "error":
                     break
                 yield value
@@ -87,12 +92,20 @@ class Runner:
         if kind == "error":
             raise value
 
+    def ask(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call `function(workspace, *arguments)` in the process."""
+        (result,) = self.request(function, arguments, lambda: None)
+        return result  # type: ignore[no-any-return]
+
     def close(self) -> None:
         """End the process."""
         end(self.process)
+        relay().flush()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _cause_of_death(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)  # Or our own SIGKILL would pass for the cause.
         self.close()
         code = self.process.returncode
         if code == -signal.SIGKILL:
@@ -168,8 +181,7 @@ class Runners:
     ) -> T:
         """Call `function(sources, *arguments)` in a runner."""
         with self.lease(bundle) as runner:
-            (result,) = runner.request(function, arguments, lambda: None)
-        return result  # type: ignore[no-any-return]
+            return runner.ask(function, *arguments)
 
     def close(self) -> None:
         """End every runner, even in mid-cell."""

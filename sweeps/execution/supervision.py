@@ -18,10 +18,14 @@ from sweeps.execution.batch import Batch, Records
 from sweeps.execution.computing import compute
 from sweeps.execution.runner import Runner, RunnerDiedError, Runners
 from sweeps.usercode.bundle import Bundle
+from sweeps.usercode.reads import Read
 from sweeps.versions import versions
 
 if TYPE_CHECKING:
     from sweeps.studies.study import Study
+
+LONGEST_TICK = 1.0
+"""A runner is looked at 20 times a second, so a longer gap means that the run was suspended."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Reply:
     parts: list[Records] = field(default_factory=list)
     seconds: float = 0
     peak_memory: int = 0
-    used: set[str] = field(default_factory=set)
+    reads: set[Read] = field(default_factory=set)
     key: str = ""
     """Of the Dask task."""
 
@@ -112,7 +116,7 @@ def supervise(
                 watch = _Watch(terms, runner, capacity, cancelled)
                 for records in runner.request(compute, (part, budget), watch):
                     reply.parts += [records] if records else []
-                    reply.used |= runner.used
+                    reply.reads |= runner.reads
                     reply.peak_memory = max(reply.peak_memory, watch.weigh())
             break
         except RunnerDiedError as death:
@@ -142,7 +146,8 @@ class _Watch:
 
         self.terms, self.runner, self.cancelled = terms, runner, cancelled
         self.capacity = 0.9 * (capacity or MEMORY_LIMIT)
-        self.cell, self.since, self.peak = -1, 0.0, 0
+        self.cell, self.cell_seconds, self.peak = -1, 0.0, 0
+        self.last_look = time.monotonic()
 
     def weigh(self) -> int:
         """Note the runner's memory, and return the most seen."""
@@ -155,9 +160,11 @@ class _Watch:
         terms, runner, now = self.terms, self.runner, time.monotonic()
         if self.cancelled():
             raise CancelledError
+        tick, self.last_look = now - self.last_look, now
+        self.cell_seconds += tick if tick < LONGEST_TICK else 0
         if self.cell != (cell := runner.progress[0]):
-            self.cell, self.since = cell, now
-        if terms.time_limit and cell >= 0 and now - self.since > terms.time_limit:
+            self.cell, self.cell_seconds = cell, 0.0
+        if terms.time_limit and cell >= 0 and self.cell_seconds > terms.time_limit:
             raise _OverdueError(f"it passed the time limit of {terms.time_limit:g} s")
         self.weigh()
         if terms.memory_limit and runner.memory > terms.memory_limit:

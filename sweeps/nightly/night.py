@@ -11,6 +11,7 @@ import numpy as np
 from storage.status import Status
 from sweeps.nightly.history import extended_history, turned_slower
 from sweeps.nightly.seeds import shortfall, with_more_seeds
+from sweeps.scope import in_scope
 from sweeps.studies.recording import asked
 from sweeps.sweep import Sweep
 from sweeps.verification import find_drift
@@ -51,6 +52,7 @@ class Night:
         for name, recorder in self.sweep.recorders.items():
             group = recorder.ledger.group
             old = group.variables["status"].values == Status.DONE
+            old &= in_scope(group, self.sweep.withdrawn(name))
             old.reshape(group.variables["seconds"].values.size, -1)[self._new.get(name, [])] = False
             count, found = find_drift(recorder.study, group, old, self.sweep.runners, DRIFT_CELLS)
             drift, rebuilt = drift + found, rebuilt + count
@@ -65,8 +67,11 @@ class Night:
             return False
         sweep = self.sweep
         recorders = {name: r for name, r in sweep.recorders.items() if "seed" in r.study.grid}
+        target = sweep.spec.nightly.width
         wishes = {
-            name: shortfall(r.study, r.ledger.group, sweep.reduce(name), sweep.spec.nightly.width)
+            name: shortfall(
+                r.study, r.ledger.group, sweep.withdrawn(name), sweep.reduce(name), target
+            )
             for name, r in recorders.items()
         }
         widths = sorted(w for width, more in wishes.values() for w in width[more > 0])
@@ -74,8 +79,9 @@ class Night:
         entries = {}
         for name, (width, more) in wishes.items():
             study, ledger = recorders[name].study, recorders[name].ledger
+            granted = np.where(width >= bar, more, 0)
             group, wanted = with_more_seeds(
-                study, ledger.group, np.where(width >= bar, more, 0), retry=not self._rounds
+                study, ledger.group, sweep.withdrawn(name), granted, retry=not self._rounds
             )
             if wanted.any():
                 ledger.grow(group)

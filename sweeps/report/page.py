@@ -14,7 +14,7 @@ from sweeps.report.charts.curves import error_chart, slope_chart
 from sweeps.report.charts.kinds import KINDS
 from sweeps.report.charts.svg import chart_svg, key_svg
 from sweeps.report.columns import Sheet
-from sweeps.report.progress import counts, problems
+from sweeps.report.progress import counts, not_fitted, problems
 from sweeps.report.records import experiments
 from sweeps.report.study import Curve
 
@@ -145,10 +145,11 @@ def render_page(
         sheets=sheets,
         progress=counts(tree),
         problems=problems(tree),
+        not_fitted=not_fitted(tree),
         kinds=KINDS,
         figures=figures,
         provenance=_provenance(tree),
-        versions=tree.attrs["versions"],
+        versions=json.loads(tree.attrs["versions"]),
         spec=json.dumps(json.loads(tree.attrs["spec"]), indent=2, ensure_ascii=False),
         margin=MARGIN,
         shortfall=SHORTFALL,

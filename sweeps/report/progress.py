@@ -36,6 +36,16 @@ def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
     }
 
 
+def not_fitted(tree: xr.DataTree) -> str:
+    """A line on the finished entries that lie outside the last spec, if there are any."""
+    if not (entries := tree.attrs.get("not_fitted")):
+        return ""
+    return (
+        f"Not fitted: {wording.count(entries, 'stored entry', 'stored entries')} outside the last "
+        "spec. See `eignet reduce --all`."
+    )
+
+
 def problems(tree: xr.DataTree) -> list[Problem]:
     """The entries that stay out of fits, once for each reason, with failures first."""
     return [

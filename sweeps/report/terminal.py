@@ -11,7 +11,7 @@ from rich.text import Text
 
 from sweeps.report import wording
 from sweeps.report.columns import Sheet, about, sheet
-from sweeps.report.progress import STATES, counts, problems
+from sweeps.report.progress import STATES, counts, not_fitted, problems
 from sweeps.report.records import experiments, rows
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def exponent_table(tree: xr.DataTree) -> RenderableType:
         *(
             render(sheet(name, about(results, exponents), rows(name, exponents), columns))
             for name, results, exponents in experiments(tree)
-        )
+        ),
+        *([Text(line)] if (line := not_fitted(tree)) else []),
     )
 
 

@@ -53,15 +53,15 @@ def as_arguments(experiment: Experiment, axis: str, values: Iterable[Label]) -> 
     return [canonical(value) for value in values]
 
 
-def labels(key: str, given: Any) -> list[Label]:
-    """Expand a value, a list or a range. Repeats count once."""
+def labels(key: str, given: Any, *, whole: bool = False) -> list[Label]:
+    """Expand a value, a list or a range; one by a factor is rounded if `whole`. Repeats go."""
     if key.lower() == "seeds" and type(given) is int:
         raise SettingError(
             key,
             f"write seed = {{ count = {given} }} for so many seeds, or seeds = [{given}] for one",
         )
     if isinstance(given, Mapping):
-        values = _expand(key, given)
+        values = _expand(key, given, whole)
     else:
         values = given if isinstance(given, list) else [given]
     if not values:
@@ -90,7 +90,7 @@ def check_labels(key: str, meaning: str, values: Sequence[Label]) -> None:
             raise SettingError(key, f"{value!r} is not allowed; give {wanted}{quotes}")
 
 
-def _expand(key: str, given: Mapping[str, Any]) -> Sequence[Any]:
+def _expand(key: str, given: Mapping[str, Any], whole: bool) -> Sequence[Any]:
     forms = [{"count"}, *({"from", "to", last} for last in ("factor", "step", "count"))]
     if set(given) not in forms:
         raise SettingError(key, f"{{ {', '.join(given)} }} is no range; write {RANGES}")
@@ -113,8 +113,7 @@ def _expand(key: str, given: Mapping[str, Any]) -> Sequence[Any]:
         raise SettingError(key, "from, to and factor must be above 0, and factor other than 1")
     count = _steps(key, math.log(last / first) / math.log(factor))
     values = [first * factor**i for i in range(count)]
-    counts = standard_name(key) in COUNTS and min(first, last) >= 1
-    return [round(value) for value in values] if counts else values
+    return [round(value) for value in values] if whole and min(first, last) >= 1 else values
 
 
 def _stepped(first: float, step: float, count: int) -> list[float]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 import math
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from sweeps.custom import accepts, keywords
+import numpy as np
+
+from sweeps.custom import accepts, as_number, keywords
 from sweeps.errors import SettingError
 from sweeps.execution.runner import Runners
 from sweeps.experiment import Cell, Theory
@@ -22,7 +23,7 @@ def claimed(claim: float | str, curves: list[Cell], folder: Path, runners: Runne
     The function's file gets a runner of its own: no result depends on it, so it is not tracked.
     """
     if isinstance(claim, str):
-        return runners.ask(gather(folder, [claim], (), ()), _call_for_each, claim, curves)
+        return runners.ask(gather(folder, [claim]), _call_for_each, claim, curves)
     return [Theory(exponent=claim)] * len(curves)
 
 
@@ -45,14 +46,11 @@ def _call_for_each(workspace: Workspace, reference: str, curves: list[Cell]) -> 
 def _theory(exponent: Any, source: str) -> Theory:
     if exponent is None:
         return Theory(caveat="no exponent is claimed for this curve")
-    if getattr(exponent, "shape", None) == ():
-        exponent = exponent.item()
-    if isinstance(exponent, bool) or not (
-        isinstance(exponent, Real) and 0 < float(exponent) < math.inf
-    ):
+    number = as_number(exponent)
+    if isinstance(exponent, bool | np.bool_) or number is None or not 0 < number < math.inf:
         raise SettingError(
             "theory",
             f"{source} returns {exponent!r:.60}; it must return the positive s of "
             "error ∝ size^-s, or None for no claim",
         )
-    return Theory(exponent=float(exponent))
+    return Theory(exponent=number)

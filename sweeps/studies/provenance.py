@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,15 +18,15 @@ from sweeps.experiment import Grid
 from sweeps.spec.axes import as_arguments
 from sweeps.spec.loading import suggestion
 from sweeps.spec.model import ExperimentTable
+from sweeps.studies.inputs import Inputs
 from sweeps.studies.study import Study, study_of
-from sweeps.usercode.digests import MISSING, digest, stamp
 
 if TYPE_CHECKING:
     from storage.store import Store
 
 
-def describe(study: Study, axes: Grid, location: str, inputs: Mapping[str, str]) -> dict[str, Any]:
-    """The attributes of results on these axes, which use the given files besides the bundle's."""
+def describe(study: Study, axes: Grid, location: str) -> dict[str, Any]:
+    """The attributes of results on these axes, but for those that list the files read."""
     definition, numerics = study.experiment.definition(), study.experiment.numerics(axes)
     identity = json.dumps(
         [definition, list(study.grid), study.bundle.digests, *numerics.items()], sort_keys=True
@@ -42,7 +41,6 @@ def describe(study: Study, axes: Grid, location: str, inputs: Mapping[str, str])
         "definition": json.dumps(definition),
         "numerics": json.dumps(numerics),
         "settings": study.table.model_dump_json(exclude_unset=True, exclude={"grid"}),
-        "inputs": json.dumps({**inputs, **study.bundle.digests}, sort_keys=True),
         "folder": str(root)
         if "://" in location
         else os.path.relpath(root, Path(location).resolve()),
@@ -72,14 +70,7 @@ def changes(study: Study, store: Store) -> list[str]:
                 found.append(f"the axis {dim} holds another kind of value")
     if not found:
         found += _changed_numerics(study, store)
-    inputs, known = json.loads(attrs["inputs"]), study.bundle.digests
-    for name in inputs | dict(known):
-        now = known.get(name) or digest(study.bundle.root / name)
-        if name not in inputs:
-            found.append(f"{name} is now used")
-        elif now != inputs[name]:
-            found.append(f"{name} is gone" if now == MISSING else f"{name} was edited")
-    return found
+    return found + Inputs(study, attrs).changes()
 
 
 def _changed_numerics(study: Study, store: Store) -> list[str]:
@@ -107,44 +98,6 @@ def stored_study(store: Store, name: str, folder: Path | None = None) -> Study:
     if found := changes(study, store):
         raise StaleError(f"{source}: {name} cannot be rebuilt as it was: {'; '.join(found)}")
     return study
-
-
-class Inputs:
-    """The files that a study's cells turn out to read, watched for the length of a run."""
-
-    def __init__(self, study: Study, digests: Mapping[str, str]) -> None:
-        self.study, self.digests = study, dict(digests)
-        self._began = time.time()
-        self._seen = set(digests)
-        # The bundle's modules are run from memory, so they may be edited freely.
-        self._stamps = {
-            name: stamp(study.bundle.root / name)
-            for name in digests
-            if name not in study.bundle.contents
-        }
-
-    def note(self, used: Iterable[str]) -> bool:
-        """Take in the files that a runner read. True if any is new."""
-        before = len(self.digests)
-        for name in set(used) - self._seen:
-            self._seen.add(name)
-            path = self.study.bundle.root / name
-            # A file written since the run began is a cell's output, such as a solver's log.
-            if path.is_file() and not self._began <= path.stat().st_ctime <= time.time() + 1:
-                self._stamps[name], self.digests[name] = stamp(path), digest(path)
-        return len(self.digests) > before
-
-    def check(self) -> None:
-        """Raise `StaleError` if a file changed, since later cells may have read it."""
-        for name, mark in self._stamps.items():
-            path = self.study.bundle.root / name
-            if (now := stamp(path)) != mark and digest(path) != self.digests[name]:
-                raise StaleError(
-                    f"{self.study.source}: experiments.{self.study.name}: {name} changed during "
-                    "the run, which stopped; restore it and run again, or use --recompute "
-                    "(if the cells write it, delete it first)"
-                )
-            self._stamps[name] = now
 
 
 def _kind(label: object) -> type:

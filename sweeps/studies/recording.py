@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import logging
 import math
 
 import numpy as np
@@ -13,9 +13,15 @@ from storage.ledger import Ledger
 from storage.status import Status
 from sweeps.execution.batch import Batch, Records
 from sweeps.execution.supervision import Reply
-from sweeps.studies.provenance import Inputs
+from sweeps.studies.inputs import Inputs
 from sweeps.studies.requests import axes_of
 from sweeps.studies.study import Study, measures_of
+
+MOST_VARIABLES = 1000
+"""In one group of results. The driver holds each for every cell."""
+MOST_WARNINGS = 10
+
+log = logging.getLogger("sweeps")
 
 
 def asked(study: Study, group: Group) -> NDArray[np.bool_]:
@@ -54,29 +60,46 @@ class Recorder:
 
     def __init__(self, study: Study, ledger: Ledger, inputs: Inputs) -> None:
         self.study, self.ledger, self.inputs = study, ledger, inputs
-        self._unnoted = False
+        self._has_new_inputs = False
+        self._dropped: set[str] = set()
 
     def record(self, reply: Reply) -> None:
         """Take a reply into memory."""
-        self._unnoted |= self.inputs.note(reply.used)
-        if new := {n for part in reply.parts for n in part.values} - set(
-            self.ledger.group.variables
-        ):
-            self.flush()
-            for name in sorted(new):
-                self.ledger.add(name, tuple(self.study.grid))
+        self._has_new_inputs |= self.inputs.note(reply.reads)
         for part in reply.parts:
+            for name in sorted(part.values.keys() - self.ledger.group.variables.keys()):
+                if obstacle := self._obstacle_to(name):
+                    del part.values[name]
+                    part.dropped[name] = obstacle
+                else:
+                    self.flush()
+                    self.ledger.add(name, tuple(self.study.grid))
+            self._warn_of(part.dropped)
             self._enter(part)
 
     def flush(self) -> None:
         """Make it durable, after the list of files that it depends on."""
         ledger = self.ledger
         self.inputs.check()
-        if self._unnoted:
-            ledger.group.attrs["inputs"] = json.dumps(self.inputs.digests, sort_keys=True)
+        if self._has_new_inputs:
+            ledger.group.attrs |= self.inputs.attrs()
             ledger.writer.annotate(ledger.path, ledger.group.attrs)
-            self._unnoted = False
+            self._has_new_inputs = False
         ledger.flush()
+
+    def _obstacle_to(self, name: str) -> str:
+        """Why there can be no new variable of this name, or ""."""
+        stored = self.ledger.group.variables
+        if len(stored) >= MOST_VARIABLES:
+            return f"an experiment stores at most {MOST_VARIABLES:,} variables"
+        twins = [other for other in stored if other.casefold() == name.casefold()]
+        return f"it differs from {twins[0]} only in case" if twins else ""
+
+    def _warn_of(self, dropped: dict[str, str]) -> None:
+        for name, reason in dropped.items():
+            if name not in self._dropped and len(self._dropped) < MOST_WARNINGS:
+                log.warning("%s: the result %r is not stored: %s.", self.study.name, name, reason)
+                self._dropped.add(name)
 
     def _enter(self, records: Records) -> None:
         ledger, variables = self.ledger, self.ledger.group.variables
@@ -88,15 +111,16 @@ class Recorder:
             fresh |= np.isnan(variables[name].values.reshape(-1)[cells])
             ledger.put(name, cells[fresh], rows[fresh, 1])
 
-        reasons = records.unresolved | records.failed
-        entries = np.append(records.entries[:, 0], list(records.failed)).astype(np.intp)
+        missed = records.failed | records.inadmissible
+        reasons = records.unresolved | missed
+        entries = np.append(records.entries[:, 0], list(missed)).astype(np.intp)
         error, uncertainty = np.pad(
-            records.entries[:, 1:], ((0, len(records.failed)), (0, 0)), constant_values=np.nan
+            records.entries[:, 1:], ((0, len(missed)), (0, 0)), constant_values=np.nan
         ).T
-        outcome = np.where(
-            np.isin(entries, list(records.unresolved)), Status.UNRESOLVED, Status.DONE
-        )
-        outcome[len(records.entries) :] = Status.FAILED
+        outcome = np.full(len(entries), Status.DONE)
+        outcome[np.isin(entries, list(records.unresolved))] = Status.UNRESOLVED
+        outcome[np.isin(entries, list(records.failed))] = Status.FAILED
+        outcome[np.isin(entries, list(records.inadmissible))] = Status.INADMISSIBLE
         reason = np.full(len(entries), "", object)
         reason[outcome != Status.DONE] = [
             reasons[e] for e in entries[outcome != Status.DONE].tolist()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import PurePosixPath
@@ -16,10 +15,12 @@ from storage.store import Store
 from storage.writer import Writer
 from sweeps.execution.runner import Runners
 from sweeps.experiment import Theory
+from sweeps.scope import Scope
 from sweeps.spec.axes import COUNTS, Label, as_arguments
 from sweeps.spec.fit import FitChoice
 from sweeps.studies import survey as asking
-from sweeps.studies.provenance import Inputs, describe, holds_results
+from sweeps.studies.inputs import Inputs
+from sweeps.studies.provenance import describe, holds_results
 from sweeps.studies.study import Study, check_size
 from sweeps.studies.survey import Survey
 
@@ -50,7 +51,10 @@ def requested(study: Study, survey: Survey, stored: Group | None) -> Group:
     status[status == Status.PENDING] = Status.UNREQUESTED
     index = group.index(axes, tuple(axes))
     ours = status[index]
-    ours[~np.isin(ours, [Status.DONE, Status.UNRESOLVED, Status.FAILED])] = Status.PENDING
+    tried = [Status.DONE, Status.UNRESOLVED, Status.FAILED]
+    if not survey.obstacles:  # Then it was the cell that said so, and it would say so again.
+        tried.append(Status.INADMISSIBLE)
+    ours[~np.isin(ours, tried)] = Status.PENDING
     if any(survey.obstacles):
         shape = [1 if dim == "seed" else len(axis) for dim, axis in axes.items()]
         obstacles = np.array(survey.obstacles, object).reshape(shape)
@@ -71,12 +75,10 @@ def prepare(
     stored = writer.read(name) if name in writer and not afresh else None
     group = requested(study, survey, stored)
 
-    digests = json.loads(stored.attrs["inputs"]) if stored else {}
-    inputs = Inputs(study, digests | dict(study.bundle.digests))
-    # An opaque file that appears only after the first run is something that the cells wrote.
-    inputs.note(survey.used | (set() if stored else study.bundle.opaque()))
+    inputs = Inputs(study, stored.attrs if stored else None)
+    inputs.note(survey.reads)
     axes = {dim: axis.tolist() for dim, axis in group.axes.items()}
-    group.attrs |= describe(study, axes, str(writer.place), inputs.digests) | fit.attrs()
+    group.attrs |= describe(study, axes, str(writer.place)) | inputs.attrs() | fit.attrs()
     if study.experiment.overrides("derived"):
         grid = {d: as_arguments(study.experiment, d, group.axes[d].tolist()) for d in study.grid}
         labels = runners.ask(study.bundle, asking.derived, study.experiment, grid)
@@ -89,9 +91,11 @@ def prepare(
     elif theory_path in writer:  # The spec has withdrawn its claim.
         groups[theory_path] = None
     names = list(dict.fromkeys([*writer.attrs.get("experiments", []), name]))
-    writer.commit(
-        groups, extended=[name, theory_path] if stored else [], attrs={"experiments": names}
+    scope = Scope.of(writer).after_request(
+        writer, name, axes_of(study), stored.axes if stored else {}
     )
+    attrs = {"experiments": names, **scope.attrs()}
+    writer.commit(groups, extended=[name, theory_path] if stored else [], attrs=attrs)
     return group, inputs
 
 

@@ -8,13 +8,21 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from sweeps.errors import InputError, SettingError
 from sweeps.execution.runner import RunnerDiedError, Runners
 from sweeps.experiment import Cell, Experiment, Measure, Sources
 from sweeps.fitting.variables import EVERYDAY_NAMES, VARIABLES
-from sweeps.spec.axes import RESERVED, Label, as_arguments, check_labels, labels, standard_name
+from sweeps.spec.axes import (
+    COUNTS,
+    RESERVED,
+    Label,
+    as_arguments,
+    check_labels,
+    labels,
+    standard_name,
+)
 from sweeps.spec.loading import suggestion
 from sweeps.spec.model import CustomTable, NetworkTable, Spec
 from sweeps.studies.claims import claimed
@@ -88,7 +96,8 @@ def study_of(name: str, source: str, table: NetworkTable | CustomTable, folder: 
 def resolve(spec: Spec, runners: Runners) -> list[Study]:
     """The studies of a spec, each with the axes that apply to it."""
     with blamed(spec.source, "grid"):
-        shared = {key: labels(key, given) for key, given in spec.grid.items()}
+        for key, given in spec.grid.items():
+            labels(key, given)  # Raises if it is no axis, whoever may take it.
     with blamed(spec.source, "measure"):
         measure = {key: labels(key, given) for key, given in spec.measure}
         for key, values in measure.items():
@@ -96,10 +105,10 @@ def resolve(spec: Spec, runners: Runners) -> list[Study]:
     studies = [
         study_of(n, spec.source, table, spec.folder) for n, table in spec.experiments.items()
     ]
-    taken = {key for study in studies for key in _take_axes(study, shared, runners)}
+    taken = {key for study in studies for key in _take_axes(study, spec.grid, runners)}
 
     known = [axis for study in studies for axis in study.grid]
-    for key in shared:
+    for key in spec.grid:
         if key not in taken:
             raise InputError(
                 f"{spec.source}: grid.{key}: {_not_taken(key, known, 'no experiment takes')}"
@@ -122,7 +131,9 @@ def surveyed(study: Study, runners: Runners) -> Survey:
     """Ask the experiment about its grid, and refuse one that has no admissible cell."""
     with study.blamed():
         measures = measures_of(study.measure)
-        found = runners.ask(study.bundle, survey, study.experiment, study.grid, measures)
+        with runners.lease(study.bundle) as runner:
+            found = runner.ask(survey, study.experiment, study.grid, measures)
+            found = replace(found, reads=frozenset(runner.reads))
         if isinstance(study.table, CustomTable) and study.table.theory is not None:
             curves: list[Cell] = list(points(study.grid, omit=["seed", study.experiment.size]))
             theories = claimed(study.table.theory, curves, study.bundle.root, runners)
@@ -135,11 +146,9 @@ def surveyed(study: Study, runners: Runners) -> Survey:
     return found
 
 
-def _take_axes(study: Study, shared: dict[str, list[Label]], runners: Runners) -> set[str]:
+def _take_axes(study: Study, shared: dict[str, Any], runners: Runners) -> set[str]:
     """Fill in the study's grid, and return the shared keys that it took or overrode."""
-    own_table = f"experiments.{study.name}.grid"
-    with blamed(study.source, own_table):
-        own = {key: labels(key, given) for key, given in study.table.grid.items()}
+    own, own_table = study.table.grid, f"experiments.{study.name}.grid"
     offered = list(shared | own)
     with study.blamed():
         if study.experiment.code():
@@ -158,18 +167,29 @@ def _take_axes(study: Study, shared: dict[str, list[Label]], runners: Runners) -
                     f"{study.source}: {table}: {' and '.join(keys)} are one axis; keep one"
                 )
             for key in keys:
-                # A custom function may mean anything by q or r.
-                meaning = axis if study.experiment.measured or axis == "seed" else ""
-                meaning = meaning or "size" * (axis == study.experiment.size)
+                meaning = _meaning(study.experiment, axis)
                 with blamed(study.source, table):
-                    check_labels(key, meaning, grid[key])
-                study.grid[axis] = as_arguments(study.experiment, axis, grid[key])
+                    values = labels(key, grid[key], whole=_is_rounded(meaning, axis))
+                    check_labels(key, meaning, values)
+                study.grid[axis] = as_arguments(study.experiment, axis, values)
                 taken.add(key)
     for key in own:
         if key not in taken:
             problem = _not_taken(key, axes, "this experiment does not take")
             raise InputError(f"{study.source}: {own_table}.{key}: {problem}")
     return taken
+
+
+def _meaning(experiment: Experiment, axis: str) -> str:
+    """Which rule an axis's values must follow. A custom function may mean anything by q or r."""
+    if experiment.measured or axis == "seed":
+        return axis
+    return "size" if axis == experiment.size else ""
+
+
+def _is_rounded(meaning: str, axis: str) -> bool:
+    """Whether a range by a factor is rounded to whole numbers."""
+    return meaning in COUNTS or (meaning == "size" and standard_name(axis) == "M")
 
 
 def _check_names(study: Study, axes: Sequence[str]) -> None:

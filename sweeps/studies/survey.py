@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweeps.experiment import Cell, Experiment, Forecast, Grid, Measure, Sources, Theory
+from sweeps.streams import key_of, stream_of
+from sweeps.usercode.reads import Read
 from sweeps.usercode.workspace import Workspace
 
 
@@ -19,7 +21,8 @@ class Survey:
     """Over the grid without its seeds."""
     theories: list[Theory]
     """Over the curves."""
-    used: set[str]
+    reads: frozenset[Read] = frozenset()
+    """The files that loading and asking the experiment read."""
 
 
 def survey(
@@ -36,7 +39,7 @@ def survey(
     if experiment.overrides("theory"):
         curves = itertools.product(points(grid, omit=["seed", experiment.size]), measures)
         theories = [experiment.theory(workspace, *curve) for curve in curves]
-    return Survey(obstacles, theories, workspace.used())
+    return Survey(obstacles, theories)
 
 
 def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, Any]:
@@ -56,8 +59,7 @@ def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[d
         yield dict(zip(names, values, strict=True))
 
 
-def exported(sources: Sources, experiment: Experiment, cell: Cell) -> dict[str, Any]:
+def exported(workspace: Workspace, experiment: Experiment, cell: Cell) -> dict[str, Any]:
     """One cell's network, from the stream that first gave it."""
-    from sweeps.streams import stream_of
-
-    return experiment.export(sources, cell, lambda: stream_of(experiment, cell))
+    workspace.begin_cell(key_of(experiment, cell))
+    return experiment.export(workspace, cell, lambda: stream_of(experiment, cell))

@@ -8,6 +8,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -43,14 +44,28 @@ class Bundle:
     """The modules, and once packed, the data."""
     mentioned: frozenset[str] = frozenset()
     """Files that the code names. It may as well write them as read them."""
+    imported: frozenset[str] = frozenset()
+    """The modules that runners compile from `contents`, so that an edit in mid-run is harmless."""
+    untracked: tuple[str, ...] = ()
+    """Paths, folders and glob patterns of files that, by the user's word, decide no result."""
     stamps: Mapping[str, tuple[int, int] | None] = field(default_factory=dict)
     """Once packed: how a worker can tell whether it sees the very same files."""
 
     @cached_property
     def token(self) -> str:
         """Equal for bundles that one process can serve."""
-        identity = (str(self.root), self.references, sorted(self.digests.items()))
+        identity = (str(self.root), self.references, sorted(self.digests.items()), self.untracked)
         return hashlib.sha256(repr(identity).encode()).hexdigest()
+
+    def tracks(self, name: str) -> bool:
+        """Whether a change to this file, once it is read, makes the results stale."""
+        if not self.untracked or name in self.digests:
+            return True
+        path = Path(os.path.normpath(self.root / name))
+        root = Path(glob.escape(str(self.root)))
+        patterns = [os.path.normpath(root / Path(text).expanduser()) for text in self.untracked]
+        places = map(str, (path, *path.parents))
+        return not any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
 
     def opaque(self) -> set[str]:
         """The mentioned files that may be read without Python's knowledge."""
@@ -67,7 +82,11 @@ class Bundle:
 
 
 def gather(
-    root: Path, references: Iterable[str], data: Iterable[str], patterns: Iterable[str]
+    root: Path,
+    references: Iterable[str],
+    data: Iterable[str] = (),
+    patterns: Iterable[str] = (),
+    untracked: Iterable[str] = (),
 ) -> Bundle:
     """Find an experiment's files by reading its code, which is not run."""
     root, references = root.resolve(), tuple(references)
@@ -82,9 +101,25 @@ def gather(
         if not (matches := set(_matches(root, pattern, whole_folders=True))):
             raise SettingError("files", f"{pattern!r} matches no file in {root}")
         used |= matches
-    modules += [path for path in used if path.suffix == ".py"]
 
     sources: dict[Path, bytes] = {}
+    mentioned = _read_modules(modules, folders, root, sources)
+    imported = frozenset(os.path.relpath(path, root) for path in sources)
+    # A script that is only listed may be run by another program, and then from the disk.
+    mentioned |= _read_modules([p for p in used if p.suffix == ".py"], folders, root, sources)
+
+    contents = {os.path.relpath(path, root): source for path, source in sources.items()}
+    digests = {os.path.relpath(path, root): digest(path) for path in used}
+    digests |= {name: code_digest(source) for name, source in contents.items()}
+    names = frozenset(os.path.relpath(path, root) for path in mentioned)
+    digests = dict(sorted(digests.items()))
+    return Bundle(root, references, digests, contents, names, imported, tuple(untracked))
+
+
+def _read_modules(
+    modules: list[Path], folders: list[Path], root: Path, sources: dict[Path, bytes]
+) -> set[Path]:
+    """Add these modules and all that they import to `sources`. Returns the files that they name."""
     mentioned: set[Path] = set()
     while modules:
         if (module := modules.pop()) in sources:
@@ -98,12 +133,7 @@ def gather(
             modules += _imported(node, module, folders)
             for folder in {module.parent, root} if (text := _file_pattern(node)) else ():
                 mentioned.update(_matches(folder, text))
-
-    contents = {os.path.relpath(path, root): source for path, source in sources.items()}
-    digests = {os.path.relpath(path, root): digest(path) for path in used}
-    digests |= {name: code_digest(source) for name, source in contents.items()}
-    names = frozenset(os.path.relpath(path, root) for path in mentioned)
-    return Bundle(root, references, dict(sorted(digests.items())), contents, names)
+    return mentioned
 
 
 def _module_of(root: Path, reference: str) -> Path:

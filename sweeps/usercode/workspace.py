@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
+import linecache
 import os
-import site
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -17,11 +18,8 @@ from typing import Any
 from sweeps.errors import InputError, SettingError
 from sweeps.usercode.bundle import Bundle
 from sweeps.usercode.digests import stamp
-
-_OURS = [Path(__file__).parents[2] / package for package in ("sweeps", "eignet")]
-_INSTALLED = (sys.prefix + "/lib", sys.base_prefix + "/lib", site.getusersitepackages(), *_OURS)
-_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/run", "/usr/share", "/usr/lib", "/usr/local/lib")
-_NOT_THE_USERS = tuple(f"{folder}/" for folder in (*_INSTALLED, *site.getsitepackages(), *_SYSTEM))
+from sweeps.usercode.generators import SharedGenerators
+from sweeps.usercode.reads import Reads, is_installed
 
 
 class Workspace:
@@ -32,24 +30,32 @@ class Workspace:
     """
 
     def __init__(self, bundle: Bundle, scratch: Path) -> None:
-        self.root = self._home = bundle.root
-        self._scratch = str(scratch)
+        self.root, self._bundle = bundle.root, bundle
+        self._scratch = os.path.realpath(scratch)
         if not self.root.is_dir() or any(
             stamp(self.root / name) != mark for name, mark in bundle.stamps.items()
         ):
-            self.root = _unpack(bundle, scratch)
+            self.root = _unpack(bundle, Path(self._scratch))
         os.chdir(self.root)
         self._texts = {str(self.file(name)): text for name, text in bundle.contents.items()}
         self._functions: dict[str, Callable[..., Any]] = {}
         self._modules: dict[Path, ModuleType] = {}
-        self._read: set[str] = set()
-        self._written: set[str] = set()
+        self._is_loading = False
+        self.generators = SharedGenerators()
+        self.reads = Reads(self.root, self._input_name)
         if bundle.references:
             importlib.import_module("eignet")  # Before a folder of that name can hide it.
             folders = [self.file(name.rpartition(":")[0]).parent for name in bundle.references]
             sys.path[:0] = map(str, dict.fromkeys([*folders, self.root]))
             sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
-            sys.addaudithook(self._audit)
+            sys.addaudithook(self.reads.audit)
+
+    def begin_cell(self, key: str) -> None:
+        """Undo what earlier cells did to the folder and the generators. `key` seeds those."""
+        with self.reads.paused():
+            os.chdir(self.root)
+        self.generators.seed(key)
+        self.reads.begin_cell()
 
     def file(self, name: str) -> Path:
         """Locate a data file that the spec names."""
@@ -61,41 +67,63 @@ class Workspace:
             file, _, name = reference.rpartition(":")
             try:
                 module = self._load(self.file(file))
-            except (Exception, SystemExit) as error:
+            except BaseException as error:
                 raise SettingError(reference, f"loading it raised {self.explain(error)}") from error
             if not callable(function := getattr(module, name, None)):
                 raise SettingError(reference, f"{file} defines no function {name}")
             self._functions[reference] = function
         return self._functions[reference]
 
-    def used(self) -> set[str]:
-        """The user's files that were read so far, and never written."""
-        paths = (path.removeprefix(self._scratch) for path in self._read - self._written)
-        names = {os.path.relpath(path, self._home) for path in paths}
-        # Hidden folders hold the caches and settings of libraries.
-        return {
-            name
-            for name in names
-            if not any(part.startswith(".") and part != ".." for part in Path(name).parts[:-1])
-        }
-
     def explain(self, error: BaseException) -> str:
         """An exception in one line, with the last place in the user's code that it passed."""
-        text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        text = " ".join(text.split()).removesuffix(":")[:400]
-        for frame in reversed(traceback.extract_tb(error.__traceback__)):
-            if frame.filename in self._texts:
-                return f"{text} ({os.path.relpath(frame.filename, self.root)}, line {frame.lineno})"
+        try:
+            message = str(error)
+        except Exception:
+            message = ""
+        text = message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
+        text = one_line(text).removesuffix(":")
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if (file := frame.f_code.co_filename) in self._texts:
+                return f"{text} ({os.path.relpath(file, self.root)}, line {line})"
         return text
+
+    def traceback_of(self, error: BaseException) -> str:
+        """An exception's whole traceback. The sources that it quotes do not become inputs."""
+        with self.reads.paused():
+            return _storable("".join(traceback.format_exception(error)))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Import as usual, but compile the user's modules ourselves."""
+        """Import as usual, but compile the user's modules ourselves, and notice PyTorch."""
         spec = PathFinder.find_spec(name, path, target)
-        if spec and (spec.origin or "").endswith(".py") and _is_users(str(spec.origin)):
-            spec.loader = _Loader(name, str(spec.origin), self._texts)
+        if spec and spec.origin and spec.origin.endswith(".py"):
+            if name == "torch":
+                spec.loader = _TorchLoader(name, spec.origin, self.generators)
+            elif not (is_installed(spec.origin) or name.startswith("torch.")):
+                spec.loader = _Loader(name, spec.origin, self._texts, self._loading)
         return spec
+
+    @contextlib.contextmanager
+    def _loading(self, module: ModuleType) -> Iterator[None]:
+        """Load a module the same way whichever cell asks first, and leave that cell as it was."""
+        with contextlib.ExitStack() as stack:
+            if not self._is_loading:
+                self._is_loading = True
+                stack.callback(setattr, self, "_is_loading", False)
+                stack.enter_context(self.generators.set_aside())
+                stack.callback(self._return_to, Path.cwd())
+            yield
+            self.generators.adopt_from(module)
+
+    def _return_to(self, folder: Path) -> None:
+        with self.reads.paused():
+            os.chdir(folder)
+
+    def _input_name(self, path: str) -> str:
+        """A file's path from the spec's folder as the driver sees it, or "" if it is untracked."""
+        name = os.path.relpath(path.removeprefix(self._scratch), self._bundle.root)
+        return name if self._bundle.tracks(name) else ""
 
     def _load(self, path: Path) -> ModuleType:
         if path in self._modules:
@@ -111,37 +139,61 @@ class Workspace:
             module = importlib.import_module(name)
         else:  # Its name is taken, as that of random.py is.
             name = f"_user_module_{len(self._modules)}"
-            loader = _Loader(name, str(path), self._texts)
+            loader = _Loader(name, str(path), self._texts, self._loading)
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = str(path)
             loader.exec_module(module)
         self._modules[path] = module
         return module
 
-    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int):
-            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
-            if _is_users(path):
-                writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
-                (self._written if writes else self._read).add(path)
+
+def one_line(text: str) -> str:
+    """A user's message as the reason of an entry."""
+    return _storable(" ".join(text.split())[:400])
+
+
+def _storable(text: str) -> str:
+    """Without lone surrogates, which come from file names that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 class _Loader(SourceFileLoader):
     """Never uses a .pyc file, which misses an edit made within the second."""
 
-    def __init__(self, name: str, path: str, texts: dict[str, bytes]) -> None:
+    def __init__(
+        self,
+        name: str,
+        path: str,
+        texts: dict[str, bytes],
+        around: Callable[[ModuleType], contextlib.AbstractContextManager[None]],
+    ) -> None:
         super().__init__(name, path)
-        self._texts = texts
+        self._texts, self._around = texts, around
 
     def get_code(self, fullname: str) -> CodeType:
         path = os.path.normpath(self.path)
         text = self._texts[path] if path in self._texts else self.get_data(path)
-        return compile(text, path, "exec", dont_inherit=True)
+        code = compile(text, path, "exec", dont_inherit=True)
+        # Warnings and `inspect` then quote what runs, and do not read a file that was edited since.
+        lines = [f"{line}\n" for line in importlib.util.decode_source(text).split("\n")]
+        linecache.cache[path] = (len(text), None, lines, path)
+        return code
+
+    def exec_module(self, module: ModuleType) -> None:
+        with self._around(module):
+            super().exec_module(module)
 
 
-def _is_users(path: str) -> bool:
-    cached = any(mark in path for mark in ("__pycache__", ".egg-info", ".nbi", ".nbc"))
-    return not cached and not path.startswith(_NOT_THE_USERS)
+class _TorchLoader(SourceFileLoader):
+    """Seeds PyTorch as soon as it is imported, which may be in the middle of a cell."""
+
+    def __init__(self, name: str, path: str, generators: SharedGenerators) -> None:
+        super().__init__(name, path)
+        self._generators = generators
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        self._generators.adopt_torch()
 
 
 def _unpack(bundle: Bundle, scratch: Path) -> Path:

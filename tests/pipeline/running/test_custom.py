@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -82,3 +83,57 @@ def test_plan_counts_cells_and_extrapolates_their_time(project):
     project.write("model.py", "def run(M, seed): return 2.0")
     said = project.command("plan", "toy.toml", "--pilot", "0").stdout
     assert "toy needs --recompute: model.py was edited\n70 cells to do." in said
+
+
+def test_no_further_result_costs_the_error_or_changes_the_fit(project, caplog):
+    project.write(
+        "model.py",
+        """
+        import dataclasses, numpy as np
+
+        @dataclasses.dataclass
+        class Model:
+            rate: float
+
+            def __call__(self, M, q):
+                return {
+                    "error": M**-self.rate, "solver": "cg", "field": np.ones(3), "note": None,
+                    "masked": np.ma.masked, "huge": 10**400, "val/loss": 1, "val.loss": 2, "M": 3,
+                    "seconds": 4, "_x": 5, 6: 6, "Gap" if M == 1 else "gap": 7, "\\udc80": 8,
+                    "expected_error": 9, "bandwidth": 10,
+                }
+
+        run = Model(2)
+        """,
+    )
+    project.configure("M = [1, 2, 4, 8]\nq = { from = 1, to = 3.4, factor = 1.5 }")
+    assert project.run().counts["done"] == 16
+    results, exponents = project.results(), project.results("exponents/toy")
+    assert results.q.values.tolist() == [1, 1.5, 2.25, 3.375]
+    kept = {"val_loss": 1, "cell_M": 3, "cell_seconds": 4, "cell__x": 5, "6": 6, "Gap": 7}
+    assert {name: results[name].max().item() for name in kept} == kept
+    dropped = re.findall(r"the result '(\S+)' is not stored", caplog.text)
+    assert sorted(dropped) == ["field", "gap", "huge", "masked", "note", "solver", "val.loss"]
+    np.testing.assert_allclose(exponents.exponent, 2)
+    assert "provisional" not in exponents.window_reason.values[0]
+
+
+def test_a_cell_can_skip_a_combination(project):
+    project.write(
+        "model.py",
+        """
+        from eignet import InadmissibleError
+
+        def run(M, alpha, seed):
+            if alpha == 0.5 or M == 256:
+                raise InadmissibleError("unstable\\nhere")
+            return M**-alpha
+        """,
+    )
+    counts = project.run().counts
+    assert (counts["done"], counts["inadmissible"], counts["failed"]) == (9, 15, 0)
+    assert project.run().computed == 0
+    exponents = project.results("exponents/toy")
+    assert exponents.exponent.sel(alpha=1) == pytest.approx(1)
+    skipped = exponents.sel(alpha=0.5)
+    assert (skipped.verdict.item(), skipped.reason.item()) == ("inadmissible", "unstable here")

@@ -1,5 +1,7 @@
 """Each fault happens in a real process."""
 
+import time
+
 import pytest
 
 from flows.launch import launched
@@ -49,6 +51,73 @@ def test_one_cell_fails_the_others_finish_and_only_it_is_retried(project, fault,
     assert (project.results().reason == "").all()
 
 
+def test_odd_failures_are_described_truly_and_cost_no_other_cell(project):
+    project.write(
+        "model.py",
+        """
+        import asyncio, numpy as np
+
+        class Mute(Exception):
+            def __str__(self):
+                raise self
+
+        def run(M):
+            if M < 6:
+                raise [ValueError("\\udce9"), BaseException("base"), GeneratorExit, Mute,
+                       asyncio.CancelledError][M - 1]
+            return [np.ma.masked, {"error": np.ma.array(2.0, mask=True)}, np.ma.array(2.0)][M - 6]
+        """,
+    )
+    project.configure("M = { from = 1, to = 8, step = 1 }")
+    assert project.run().counts["failed"] == 7
+    starts = ["ValueError: \\udce9", "BaseException: base", "GeneratorExit", "Mute", "Cancelled"]
+    starts += ["TypeError: the error must be one real number, not masked"] * 2
+    reasons = project.results().reason.values[:7]
+    assert [reason[: len(start)] for reason, start in zip(reasons, starts, strict=True)] == starts
+    assert project.results().error.sel(M=8) == 2
+
+
+def test_a_suspension_does_not_count_towards_the_time_limit(served):
+    served.write(
+        "model.py",
+        """
+        import os, time
+
+        def run(M):
+            os.mkdir("begun")
+            for _ in range(10):
+                time.sleep(0.05)
+            return 1.0
+        """,
+    )
+    served.configure("M = 1", "time_limit = 2")
+    process = served.start("run", "toy.toml")
+    served.until((served.folder / "begun").exists, pause=0.01)
+    suspended = served.living()
+    for each in suspended:
+        each.suspend()
+    time.sleep(2.5)
+    for each in suspended:
+        each.resume()
+    assert (process.wait(120), served.done()) == (0, 1)
+
+
+def test_cells_may_print_after_the_reader_has_gone(served):
+    served.write(
+        "model.py",
+        """
+        import subprocess, sys
+
+        def run(M, alpha, seed):
+            print("x" * 9000), print("y", file=sys.stderr), subprocess.run("date", check=True)
+            return 1 / M
+        """,
+    )
+    ran = served.command("run", "toy.toml", under=["sh", "-c", '"$@" 2>&1 | head -c 5', "sh"])
+    assert (ran.stdout, served.done()) == ("xxxxx", 24)
+    assert (served.folder / "toy-report/index.html").exists()
+
+
 def test_a_cell_that_would_exhaust_the_machine_is_ended_first(project, monkeypatch):
     monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 2**28)
     project.write("model.py", FAULTY.format(fault="x = b'x' * 2**28; time.sleep(60)"))
@@ -70,6 +139,13 @@ def test_a_grid_whose_first_curve_fails_is_not_given_up(project):
     project.configure("alpha = [0.5, 1]\nM = [1, 2]\nseed = { count = 50 }")
     counts = project.run().counts
     assert (counts["done"], counts["failed"], counts["pending"]) == (100, 100, 0)
+
+
+def test_a_rerun_gets_further_among_cells_that_fail(project):
+    project.write("model.py", "def run(M, seed): return 1 / (M == 13)")
+    project.configure("M = { from = 1, to = 20, step = 1 }\nseed = { count = 8 }")
+    assert project.run().counts["done"] == 0
+    assert project.run().counts["done"] == 8
 
 
 def test_if_all_first_cells_fail_the_run_stops_with_one_traceback(served):

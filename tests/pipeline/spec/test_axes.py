@@ -23,7 +23,7 @@ from sweeps.spec.axes import canonical, labels
     ],
 )
 def test_labels(key, given, expected):
-    found = labels(key, given)
+    found = labels(key, given, whole=key == "M")
     assert found == expected
     assert list(map(type, found)) == list(map(type, expected))
 

@@ -1,0 +1,69 @@
+"""The files that an experiment's results depend on, and whether they are still what they were."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from sweeps.errors import StaleError
+from sweeps.studies.study import Study
+from sweeps.usercode.digests import MISSING, digest
+from sweeps.usercode.reads import Read
+
+
+class Inputs:
+    """The digest of each file as cells first found it, starting from a group's `stored` attrs."""
+
+    def __init__(self, study: Study, stored: Mapping[str, Any] | None = None) -> None:
+        self.study, bundle = study, study.bundle
+        digests = json.loads(stored["inputs"]) if stored else bundle.digests
+        self.digests: dict[str, str] = {n: d for n, d in digests.items() if bundle.tracks(n)}
+        self._unseen = set(json.loads(stored.get("unseen_inputs", "[]")) if stored else [])
+        """Those that the driver could not see, as on a worker's own disk."""
+        self._noted: set[Read] = set()
+        if not stored:  # One that appears only after the first run is something that cells wrote.
+            self.digests |= {n: self._now(n) for n in filter(bundle.tracks, bundle.opaque())}
+
+    def attrs(self) -> dict[str, str]:
+        """As a group of results keeps them."""
+        unseen = {"unseen_inputs": json.dumps(sorted(self._unseen))} if self._unseen else {}
+        return {"inputs": json.dumps(self.digests, sort_keys=True), **unseen}
+
+    def changes(self) -> list[str]:
+        """Each way in which the files differ from those that the results came from."""
+        known = self.study.bundle.digests
+        found = [f"{name} is now used" for name in known if name not in self.digests]
+        for name, then in self.digests.items():
+            if (now := known.get(name) or self._now(name)) != then:
+                found.append(f"{name} is gone" if now == MISSING else f"{name} was edited")
+        return found
+
+    def note(self, reads: Collection[Read]) -> bool:
+        """Take in what a runner has read. True if any file is new; raises if any has changed."""
+        before = len(self.digests)
+        for name, found in sorted(set(reads) - self._noted):
+            if name not in self.digests and not (self.study.bundle.root / name).exists():
+                self._unseen.add(name)
+            if self.digests.setdefault(name, found) != found:
+                raise self._changed(name)
+        self._noted.update(reads)
+        return len(self.digests) > before
+
+    def check(self) -> None:
+        """Raise `StaleError` if a file has changed, since a cell may be reading it still."""
+        for name, then in self.digests.items():
+            if name not in self.study.bundle.imported and self._now(name) != then:
+                raise self._changed(name)
+
+    def _now(self, name: str) -> str:
+        """A file's digest. One that only workers see is taken to be unchanged until they say."""
+        found = digest(self.study.bundle.root / name)
+        return self.digests[name] if found == MISSING and name in self._unseen else found
+
+    def _changed(self, name: str) -> StaleError:
+        return StaleError(
+            f"{self.study.source}: experiments.{self.study.name}: {name} changed during the run, "
+            "or differs on a worker, so the run stopped; restore it and run again, or use "
+            "--recompute. If no result depends on what it holds, list it under `untracked`"
+        )
