@@ -36,6 +36,8 @@ _SOFTWARE = [
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
     *site.getsitepackages(),
     site.getusersitepackages(),
+    # A cluster's module system lends packages through PYTHONPATH.
+    *(folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")),
     *_OUR_PACKAGES,
 ]
 _SOFTWARE_FOLDERS = tuple(
@@ -180,11 +182,13 @@ class Reads:
         So it is while being imported, when it reads its settings and caches.
         """
         frame: FrameType | None = sys._getframe()
-        while frame and _runs_installed_code(frame):
+        while frame:
             module = frame.f_globals.get("__name__") or ""
-            is_importing = frame.f_code.co_name == "<module>" and module != "__main__"
             if module.startswith(_SOFTWARE_READERS):
                 return True
+            if not _runs_installed_code(frame):
+                break
+            is_importing = frame.f_code.co_name == "<module>" and module != "__main__"
             if is_importing and not path.startswith(self._root):
                 return True
             frame = frame.f_back
