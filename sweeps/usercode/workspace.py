@@ -52,8 +52,7 @@ class Workspace:
 
     def begin_cell(self, key: str) -> None:
         """Undo what earlier cells did to the folder and the generators. `key` seeds those."""
-        with self.reads.paused():
-            os.chdir(self.root)
+        self._return_to(self.root)
         self.generators.seed(key)
         self.reads.begin_cell()
 
@@ -117,8 +116,11 @@ class Workspace:
             self.generators.adopt_from(module)
 
     def _return_to(self, folder: Path) -> None:
-        with self.reads.paused():
-            os.chdir(folder)
+        try:
+            with self.reads.paused():
+                os.chdir(folder)
+        except OSError:
+            raise InputError(f"{folder} was moved or removed during the run") from None
 
     def _input_name(self, path: str) -> str:
         """A file's path from the spec's folder as the driver sees it, or "" if it is untracked."""
