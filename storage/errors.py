@@ -14,4 +14,4 @@ class StoreDamagedError(StoreError):
 
 
 class StoreWriteError(StoreError):
-    """The disk or the server refused a write. What was recorded before is intact."""
+    """A write was refused, or the store is no longer ours. What was recorded before is intact."""

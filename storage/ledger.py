@@ -71,7 +71,10 @@ class Ledger:
     def flush(self) -> None:
         """Write what has changed: the errors after their details, and the status last."""
         last = ["error", "status"]
-        for names in (self._dirty.keys() - last, *([name] for name in last)):
-            if chunks := {name: self._dirty[name] for name in names if self._dirty[name]}:
-                self.writer.overwrite(self.path, self.group, chunks)
+        stages = [
+            {name: self._dirty[name] for name in names if self._dirty[name]}
+            for names in (self._dirty.keys() - last, *([name] for name in last))
+        ]
+        if any(stages):
+            self.writer.overwrite(self.path, self.group, stages)
         self._dirty.clear()

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import math
-import os
-import socket
 import threading
 import time
 import uuid
@@ -14,11 +12,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import psutil
 import s3fs
 from botocore.exceptions import BotoCoreError, ClientError
 
 from storage.errors import StoreError, StoreLockedError, StoreWriteError
+from storage.holders import has_died, this_process
 from storage.places import Place
 
 LEASE_SECONDS = 30.0
@@ -49,6 +47,14 @@ class Bucket(Place):
         return {
             k: found for k, found in zip(keys, answers, strict=True) if isinstance(found, bytes)
         }
+
+    def version(self, key: str) -> str | None:
+        try:
+            return str(self.call("head_object", Key=f"{self.prefix}/{key}")["ETag"])
+        except FileNotFoundError:
+            return None
+        except _FAULTS as error:
+            raise StoreError(f"{self}: cannot read: {error}") from error
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         with self._changing():
@@ -84,6 +90,12 @@ class Bucket(Place):
         finally:
             self._lease.release()
 
+    def check(self) -> None:
+        if not (self._lease and self._lease.holds()):
+            raise StoreWriteError(
+                f"{self}: the lease ran out or was removed, so writing stopped; run again"
+            )
+
     def call(self, operation: str, **parameters: Any) -> Any:
         """One request to the bucket."""
         return self.files.call_s3(operation, Bucket=self.bucket, **parameters)
@@ -93,8 +105,7 @@ class Bucket(Place):
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
-        if not (self._lease and self._lease.holds()):
-            raise StoreWriteError(f"{self}: the lease ran out, so writing stopped; run again")
+        self.check()
         try:
             yield
         except _FAULTS as error:
@@ -112,38 +123,58 @@ class _Lease:
     def __init__(self, bucket: Bucket) -> None:
         self._bucket, self._key = bucket, f"{bucket.prefix}.lock"
         self._turn, self._released = threading.Lock(), threading.Event()
+        self._name = uuid.uuid4().hex
         self._tag, self._renewed = self._abandoned(), -math.inf
         if not self._renew():
             raise self._refusal("another process")
         threading.Thread(target=self._keep, daemon=True).start()
 
     def holds(self) -> bool:
-        """Whether nobody can have taken over. After a long pause, this asks the server."""
+        """Whether the lease is still ours. If the server is silent, whether it must be."""
         with contextlib.suppress(*_FAULTS):
-            return time.time() - self._renewed < LEASE_SECONDS / 2 or self._renew()
-        return False
+            with self._turn:
+                ours = self._read_back()
+            if not ours:
+                return False
+            if not self._is_recent():
+                self._renew()
+        return self._is_recent()
 
     def release(self) -> None:
-        """Let the next writer in at once."""
-        held = self.holds()
+        """Let the next writer in at once. A successor's lease is left alone."""
         with self._turn, contextlib.suppress(*_FAULTS):
             self._released.set()
-            if held:
-                self._bucket.call("delete_object", Key=self._key)
+            if self._read_back():
+                self._bucket.call("delete_object", Key=self._key, IfMatch=self._tag)
+
+    def _is_recent(self) -> bool:
+        return time.time() - self._renewed < LEASE_SECONDS / 2
+
+    def _head(self) -> dict[str, Any] | None:
+        """The server's description of the lease, or None if there is no lease."""
+        try:
+            head: dict[str, Any] = self._bucket.call("head_object", Key=self._key)
+        except FileNotFoundError:
+            return None
+        return head | {"Metadata": {key.lower(): text for key, text in head["Metadata"].items()}}
 
     def _abandoned(self) -> str | None:
         """The tag of a dead writer's lease, or None if there is no lease."""
-        try:
-            head = self._bucket.call("head_object", Key=self._key)
-        except FileNotFoundError:
+        if not (head := self._head()):
             return None
         now = parsedate_to_datetime(head["ResponseMetadata"]["HTTPHeaders"]["date"])
-        holder = {key.lower(): value for key, value in head["Metadata"].items()}
-        machine, process = holder.get("machine"), int(holder.get("process", 0))
-        dead = machine == _machine() and not psutil.pid_exists(process)
-        if not dead and (now - head["LastModified"]).total_seconds() <= LEASE_SECONDS:
-            raise self._refusal(f"process {process}")
+        recent = (now - head["LastModified"]).total_seconds() <= LEASE_SECONDS
+        if recent and not has_died(head["Metadata"]):
+            raise self._refusal(f"process {head['Metadata'].get('process', 0)}")
         return str(head["ETag"])
+
+    def _read_back(self) -> bool:
+        """Whether the server's lease is ours. If so, go on from that, whatever replies we saw."""
+        head = self._head()
+        if not head or head["Metadata"].get("lease") != self._name:
+            return False
+        self._tag, self._renewed = head["ETag"], float(head["Metadata"]["renewed"])
+        return True
 
     def _renew(self) -> bool:
         with self._turn:
@@ -151,8 +182,8 @@ class _Lease:
                 return False
             asked = time.time()
             condition = {"IfMatch": self._tag} if self._tag else {"IfNoneMatch": "*"}
-            holder = {"machine": _machine(), "process": str(os.getpid())}
-            body = json.dumps(holder | {"renewal": uuid.uuid4().hex}).encode()
+            holder = this_process() | {"lease": self._name, "renewed": repr(asked)}
+            body = json.dumps(holder).encode()
             try:
                 put = self._bucket.call(
                     "put_object", Key=self._key, Body=body, Metadata=holder, **condition
@@ -160,7 +191,8 @@ class _Lease:
             except OSError as error:
                 cause = error.__cause__
                 if isinstance(cause, ClientError) and _status(cause) in (404, 409, 412):
-                    return False
+                    # If a reply is lost, the client's retry is refused because of our own write.
+                    return self._read_back()
                 raise
             self._tag, self._renewed = put["ETag"], asked
             return True
@@ -175,12 +207,6 @@ class _Lease:
             f"{self._bucket}: {holder} is writing to this store; wait for it, or stop it. "
             f"A dead writer's lease ends within {LEASE_SECONDS:g} s"
         )
-
-
-def _machine() -> str:
-    """Equal for processes that can see each other. Containers may share a host name."""
-    namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
-    return uuid.uuid5(uuid.NAMESPACE_DNS, f"{socket.gethostname()} {namespace}").hex
 
 
 def _status(error: ClientError) -> int:

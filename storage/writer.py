@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
 from storage.chunks import Chunks, Position
+from storage.errors import StoreError, StoreWriteError
 from storage.groups import Group
 from storage.layout import Layout
 from storage.places import Location
 from storage.store import FORMAT, ROOT, Store
+
+_PARTIAL_METADATA = re.compile(r"(.*/)?zarr\.json\.[0-9a-f]{32}\.partial")
 
 
 @contextlib.contextmanager
@@ -21,8 +25,7 @@ def writing(location: Location, *, create: bool = False) -> Iterator[Writer]:
     """Lock a store, and clear away whatever a killed writer left half done."""
     writer = Writer(location, missing_ok=create)
     with writer.place.locked():
-        writer.refresh()
-        writer.tidy(writer.layouts)
+        writer.take_over()
         yield writer
 
 
@@ -33,6 +36,37 @@ class Writer(Store):
         super().__init__(location, missing_ok=missing_ok)
         self._turn = threading.RLock()
         self._axes: set[str] = set()
+        self._root_version: str | None = None
+
+    def take_over(self) -> None:
+        """Once the lock is ours, go on from wherever the last writer stopped."""
+        self._root_version = self.place.version(ROOT)
+        self.refresh()
+        self._delete([key for key in self.place.keys() if _PARTIAL_METADATA.fullmatch(key)])  # noqa: SIM118
+        self._tidy(self.layouts)
+
+    def check(self) -> None:
+        """Raise `StoreWriteError` unless the store and its lock are still those that we opened.
+
+        Every change begins with this. It reads one file, or makes two small requests to S3.
+        """
+        with self._turn:
+            self.place.check()
+            try:
+                version = self.place.version(ROOT)
+            except StoreError:  # A passing fault tells nothing, and a lasting one stops a write.
+                return
+            if version != self._root_version:
+                raise StoreWriteError(
+                    f"{self.place}: something else has deleted or changed the store, "
+                    "so writing stopped; run again"
+                )
+
+    def salvage(self, path: str) -> tuple[Group, dict[str, str]]:
+        """What is left of a group. A store that has gone is not mistaken for a damaged one."""
+        found = super().salvage(path)
+        self.check()
+        return found
 
     def commit(
         self,
@@ -47,6 +81,7 @@ class Writer(Store):
         only `extended`, by labels or variables, keeps its chunks' keys where it can.
         """
         with self._turn:
+            self.check()
             if not self.attrs:  # Claim the place first, or a kill would leave unexplained files.
                 self._write_root({"eignet_format": FORMAT}, {}, {})
             nodes, layouts = dict(self.nodes), dict(self.layouts)
@@ -64,7 +99,7 @@ class Writer(Store):
                 for parent in PurePosixPath(path).parents[:-1]:
                     nodes.setdefault(str(parent), _group_node({}))
             self._write_root(self.attrs | dict(attrs or {}), layouts, nodes)
-            self.tidy(groups)
+            self._tidy(groups)
 
     def annotate(self, path: str, attrs: Mapping[str, Any]) -> None:
         """Change some of a group's attributes."""
@@ -73,14 +108,20 @@ class Writer(Store):
             self._write_root(self.attrs, self.layouts, self.nodes | {path: node})
             self._mirror([path])
 
-    def overwrite(self, path: str, group: Group, chunks: Mapping[str, Iterable[Position]]) -> None:
-        """Write some chunks of some variables in place."""
-        contents: dict[str, bytes] = {}
-        for name, positions in chunks.items():
-            contents |= self.chunks(path, name).encode(group.variables[name].values, positions)
-        self.place.write(contents)
+    def overwrite(
+        self, path: str, group: Group, stages: Sequence[Mapping[str, Iterable[Position]]]
+    ) -> None:
+        """Write some chunks of some variables in place, each stage durably before the next."""
+        with self._turn:
+            self.check()
+            for stage in stages:
+                contents: dict[str, bytes] = {}
+                for name, positions in stage.items():
+                    values = group.variables[name].values
+                    contents |= self.chunks(path, name).encode(values, positions)
+                self._write(contents)
 
-    def tidy(self, paths: Collection[str]) -> None:
+    def _tidy(self, paths: Collection[str]) -> None:
         """Delete the chunks of other generations, then copy each node's metadata beside it."""
         stray: dict[bool, list[str]] = {False: [], True: []}
         nodes = set()
@@ -102,7 +143,7 @@ class Writer(Store):
                     stray[child in axes].append(key)
         # Labels go last: a reader who finds them gone must find no values either.
         for keys in stray.values():
-            self.place.delete(keys)
+            self._delete(keys)
         self._mirror(nodes)
 
     def _stage(self, path: str, group: Group, layout: Layout) -> dict[str, dict[str, Any]]:
@@ -122,7 +163,9 @@ class Writer(Store):
         kept = json.dumps({path: vars(layout) for path, layout in layouts.items()})
         root = _group_node(attrs | {"layouts": kept})
         root["consolidated_metadata"]["metadata"] = {path: nodes[path] for path in order}
+        self.check()
         self.place.write({ROOT: _encoded(root)})
+        self._root_version = self.place.version(ROOT)
         self.attrs, self.layouts, self.nodes = attrs, layouts, nodes
 
     def _mirror(self, paths: Iterable[str]) -> None:
@@ -138,7 +181,15 @@ class Writer(Store):
             for path in paths
         }
         found = self.place.read(wanted)
-        self.place.write({key: text for key, text in wanted.items() if found.get(key) != text})
+        self._write({key: text for key, text in wanted.items() if found.get(key) != text})
+
+    def _write(self, contents: Mapping[str, bytes]) -> None:
+        if contents:
+            self.place.write(contents)
+
+    def _delete(self, keys: Collection[str]) -> None:
+        if keys:
+            self.place.delete(keys)
 
 
 def _group_node(attrs: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def test_a_sweep_on_s3_equals_a_local_one_and_its_lock_is_a_lease(project, bucke
         open_results(f"{bucket}/runs")
 
     monkeypatch.setattr("storage.s3.LEASE_SECONDS", 1.5)
-    monkeypatch.setattr("storage.s3._machine", iter(map(str, range(10**6))).__next__)
+    monkeypatch.setattr("storage.holders._machine", iter(map(str, range(10**6))).__next__)
     with writing(url) as first:
         time.sleep(3)  # Renewal keeps it.
         with pytest.raises(StoreLockedError), writing(url):

@@ -9,10 +9,10 @@ import xarray as xr
 
 from storage import StoreDamagedError, StoreError, StoreLockedError, open_results
 from storage.damage import find_damage, repair
+from storage.folder import Folder
 from storage.groups import Group, Variable
 from storage.layout import Layout
 from storage.ledger import Ledger, blank_results
-from storage.places import Folder
 from storage.status import Status
 from storage.store import Store
 from storage.writer import writing
