@@ -1,6 +1,8 @@
-"""Finding lost chunks, and giving up what they held."""
+"""Finding lost chunks and entries, and giving up what they held."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,14 +13,29 @@ from storage.store import Store
 from storage.writer import Writer
 
 
-def find_damage(store: Store) -> dict[str, str]:
+@dataclass
+class Damage:
+    """What a store has lost."""
+
+    chunks: dict[str, str] = field(default_factory=dict)
     """The key of every chunk that is "missing" or "damaged"."""
+    entries: dict[str, int] = field(default_factory=dict)
+    """For each group whose chunks all read, how many finished entries lack their figures."""
+
+
+def find_damage(store: Store) -> Damage:
+    """Read every group of a store."""
     while True:
-        before = store.layouts
-        faults = {key: fault for p in store.paths() for key, fault in store.salvage(p)[1].items()}
+        before, damage = store.layouts, Damage()
+        for path in store.paths():
+            _, faults, lost = store.examine(path)
+            damage.chunks |= faults
+            if lost and not faults:
+                damage.entries[path] = lost
         store.refresh()
-        if store.layouts == before:  # Otherwise a writer may have deleted them on purpose.
-            return faults
+        # If a writer has committed meanwhile, what looks lost may only have been replaced.
+        if store.layouts == before or damage == Damage():
+            return damage
 
 
 def salvaged(store: Store, path: str) -> tuple[Group, dict[str, str]]:
@@ -43,6 +60,6 @@ def salvaged(store: Store, path: str) -> tuple[Group, dict[str, str]]:
 def repair(writer: Writer) -> None:
     """Rewrite each damaged group from what is left of it."""
     for path in writer.paths():
-        group, faults = salvaged(writer, path)
-        if faults:
-            writer.commit({path: group})
+        _, faults, lost = writer.examine(path)
+        if faults or lost:
+            writer.commit({path: salvaged(writer, path)[0]})

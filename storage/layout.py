@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -34,20 +35,30 @@ class Layout:
     labels: dict[str, Any]
     """A second copy of each axis; n stands for the whole numbers below n."""
     arrays: list[str]
+    stamps: list[int] = field(default_factory=list)
+    """A random number for each state that this generation's attributes have had, the latest last.
+    Only results have any, and none of format 1. `storage.digests` says what they are for."""
 
     @classmethod
     def first(cls, group: Group) -> Layout:
         """The layout of a group at a path that was never used."""
         labels = {dim: _listed(axis) for dim, axis in group.axes.items()}
-        return cls(0, 1, _chunks(group), labels, list(group.arrays()))
+        layout = cls(0, 1, _chunks(group), labels, list(group.arrays()))
+        return layout.restamped() if "status" in group.variables else layout
 
     def next(self, group: Group, *, extends: bool) -> Layout:
         """The layout of our successor. If it only `extends` us, it may grow in place."""
         fresh = Layout.first(group)
         if not self._fits(group, fresh):
             return replace(fresh, generation=self.generation + 1, checksums=self.checksums + 1)
+        if extends and self.stamps:
+            fresh = replace(fresh, stamps=self.stamps)
         generation = self.generation + (not extends)
         return replace(fresh, generation=generation, checksums=self.checksums, chunks=self.chunks)
+
+    def restamped(self) -> Layout:
+        """A copy with one more stamp."""
+        return replace(self, stamps=[*self.stamps, secrets.randbits(32)])
 
     def axis(self, dim: str) -> Values:
         """The labels of one axis."""

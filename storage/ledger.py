@@ -69,12 +69,7 @@ class Ledger:
         self._dirty[name].update(zip(*(i.tolist() for i in distinct), strict=True))
 
     def flush(self) -> None:
-        """Write what has changed: the errors after their details, and the status last."""
-        last = ["error", "status"]
-        stages = [
-            {name: self._dirty[name] for name in names if self._dirty[name]}
-            for names in (self._dirty.keys() - last, *([name] for name in last))
-        ]
-        if any(stages):
-            self.writer.overwrite(self.path, self.group, stages)
+        """Write what has changed."""
+        if chunks := {name: positions for name, positions in self._dirty.items() if positions}:
+            self.writer.overwrite(self.path, self.group, chunks)
         self._dirty.clear()

@@ -21,3 +21,7 @@ class Status(IntEnum):
             "flag_values": [int(status) for status in cls],
             "flag_meanings": " ".join(status.name.lower() for status in cls),
         }
+
+
+FINISHED = (Status.DONE, Status.UNRESOLVED)
+"""The statuses of an entry that has been measured, and that no run computes again."""

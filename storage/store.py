@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from storage.chunks import Chunks
+from storage.digests import Digests, digest_chunks, digests_of
 from storage.errors import StoreDamagedError, StoreError
 from storage.groups import Group, Variable
 from storage.layout import Layout
+from storage.losses import Mask, done_without_error, finished_in, give_up, lacking_figures
 from storage.places import Location, place_of
 
-FORMAT = 1
+FORMAT = 2
 ROOT = "zarr.json"
+
+
+class Contents(NamedTuple):
+    """What is left of a group, and what is not."""
+
+    group: Group
+    faults: dict[str, str]
+    """The key of each chunk that is "missing" or "damaged"."""
+    lost: int
+    """How many entries were finished by their status alone. In `group` they are pending."""
 
 
 class Store:
@@ -28,7 +42,10 @@ class Store:
             raise StoreError(f"{self.place}: there is no store here; `eignet run` makes one")
 
     def __contains__(self, path: str) -> bool:
-        return path in self.layouts and path in self.nodes
+        if path not in self.layouts or path not in self.nodes:
+            return False
+        # A group that was removed keeps a bare node for as long as there are groups below it.
+        return all(f"{path}/{name}" in self.nodes for name in self.layouts[path].arrays)
 
     def paths(self, under: str = "") -> list[str]:
         """The groups at or below a path."""
@@ -59,9 +76,7 @@ class Store:
                 f"{self.place} has lost its consolidated metadata; "
                 "restore it with zarr.consolidate_metadata"
             )
-        self.layouts = {
-            path: Layout(**kept) for path, kept in json.loads(attrs.pop("layouts")).items()
-        }
+        self.layouts = _layouts(attrs.pop("layouts"))
         self.attrs, self.nodes = attrs, root["consolidated_metadata"]["metadata"]
         return True
 
@@ -69,19 +84,36 @@ class Store:
         """The chunks of one array."""
         return Chunks(f"{path}/{name}", self.nodes[f"{path}/{name}"])
 
-    def salvage(self, path: str) -> tuple[Group, dict[str, str]]:
-        """What is left of a group, and the fault of each chunk that is not."""
+    def examine(self, path: str) -> Contents:
+        """Read a group, checking every chunk and every finished entry."""
         layout = self.layouts[path]
         group = Group({dim: layout.axis(dim) for dim in layout.labels}, attrs=self.attributes(path))
         faults: dict[str, str] = {}
         # A writer records the status last, so whatever it vouches for is there to be read next.
         for name in sorted(layout.arrays, key=lambda name: name != "status"):
             chunks, node = self.chunks(path, name), self.nodes[f"{path}/{name}"]
-            values, lost = chunks.decode(self.place.read(chunks.keys()))
-            faults |= lost
+            values, unread = chunks.decode(self.place.read(chunks.keys()))
+            faults |= unread
             dims = tuple(node.get("dimension_names") or ())
             group.variables[name] = Variable(dims, values, node["attributes"])
         group.variables = {n: group.variables[n] for n in layout.arrays if n not in group.axes}
+        if "status" not in group.variables:
+            return Contents(group, faults, 0)
+        lost = done_without_error(group)
+        if layout.stamps:
+            chunks = digest_chunks(path, self.nodes[f"{path}/status"])
+            stored, unread = chunks.decode(self.place.read(chunks.keys()))
+            faults |= unread
+            lost |= self._mismatched(path, group, stored)
+        else:
+            lost |= lacking_figures(group)
+        if lost.any():
+            give_up(group, lost)
+        return Contents(group, faults, int(lost.sum()))
+
+    def salvage(self, path: str) -> tuple[Group, dict[str, str]]:
+        """What is left of a group, and the fault of each chunk that is not."""
+        group, faults, _ = self.examine(path)
         return group, faults
 
     def read(self, path: str) -> Group:
@@ -93,3 +125,21 @@ class Store:
                 "`eignet verify --repair` marks what was lost for recomputing"
             )
         return group
+
+    def _mismatched(self, path: str, group: Group, stored: Digests) -> Mask:
+        """The finished entries whose stored digest is not their own plus a stamp of the root's."""
+        stamps, chunks = np.empty_like(stored), self.chunks(path, "status")
+        for region in map(chunks.region, chunks.keys().values()):
+            stamps[region] = stored[region] - digests_of(group, region)
+        known = self.layouts[path].stamps
+        mismatched = finished_in(group) & ~np.isin(stamps, known)
+        if mismatched.any() and (root := self.place.read([ROOT]).get(ROOT)):
+            # A run may have added stamps since we read the root.
+            latest = _layouts(json.loads(root)["attributes"]["layouts"]).get(path)
+            if latest and latest.stamps[: len(known)] == known:
+                mismatched &= ~np.isin(stamps, latest.stamps)
+        return mismatched
+
+
+def _layouts(text: str) -> dict[str, Layout]:
+    return {path: Layout(**kept) for path, kept in json.loads(text).items()}

@@ -6,16 +6,20 @@ import contextlib
 import json
 import re
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from storage.chunks import Chunks, Position
+from storage.digests import digest_chunks, digests_of
 from storage.errors import StoreError, StoreWriteError
 from storage.groups import Group
 from storage.layout import Layout
 from storage.places import Location
-from storage.store import FORMAT, ROOT, Store
+from storage.status import FINISHED
+from storage.store import FORMAT, ROOT, Contents, Store
 
 _PARTIAL_METADATA = re.compile(r"(.*/)?zarr\.json\.[0-9a-f]{32}\.partial")
 
@@ -62,11 +66,11 @@ class Writer(Store):
                     "so writing stopped; run again"
                 )
 
-    def salvage(self, path: str) -> tuple[Group, dict[str, str]]:
-        """What is left of a group. A store that has gone is not mistaken for a damaged one."""
-        found = super().salvage(path)
+    def examine(self, path: str) -> Contents:
+        """Read a group. A store that has gone is not mistaken for a damaged one."""
+        contents = super().examine(path)
         self.check()
-        return found
+        return contents
 
     def commit(
         self,
@@ -83,7 +87,7 @@ class Writer(Store):
         with self._turn:
             self.check()
             if not self.attrs:  # Claim the place first, or a kill would leave unexplained files.
-                self._write_root({"eignet_format": FORMAT}, {}, {})
+                self._write_root({}, {}, {})
             nodes, layouts = dict(self.nodes), dict(self.layouts)
             for path, group in groups.items():
                 old = layouts.get(path)
@@ -109,16 +113,23 @@ class Writer(Store):
             self._mirror([path])
 
     def overwrite(
-        self, path: str, group: Group, stages: Sequence[Mapping[str, Iterable[Position]]]
+        self, path: str, group: Group, chunks: Mapping[str, Collection[Position]]
     ) -> None:
-        """Write some chunks of some variables in place, each stage durably before the next."""
+        """Write some chunks of results in place: the details, the errors, and the status last."""
         with self._turn:
+            encoded = {
+                name: self.chunks(path, name).encode(group.variables[name].values, positions)
+                for name, positions in chunks.items()
+            }
+            errors, status = encoded.pop("error", {}), encoded.pop("status", {})
+            changed = {position for positions in chunks.values() for position in positions}
+            details = _encoded_digests(
+                path, group, self.layouts[path], self.nodes[f"{path}/status"], changed
+            )
+            for contents in encoded.values():
+                details |= contents
             self.check()
-            for stage in stages:
-                contents: dict[str, bytes] = {}
-                for name, positions in stage.items():
-                    values = group.variables[name].values
-                    contents |= self.chunks(path, name).encode(values, positions)
+            for contents in (details, errors, status):
                 self._write(contents)
 
     def _tidy(self, paths: Collection[str]) -> None:
@@ -132,6 +143,8 @@ class Writer(Store):
                 for name in self.layouts[path].arrays:
                     kept |= {f"{path}/{name}/{ROOT}", *self.chunks(path, name).keys()}
                     nodes.add(f"{path}/{name}")
+                if self.layouts[path].stamps:
+                    kept |= digest_chunks(path, self.nodes[f"{path}/status"]).keys().keys()
                 nodes |= {path, *map(str, PurePosixPath(path).parents[:-1])}
             for key in self.place.keys(path):
                 child = f"{path}/{PurePosixPath(key).relative_to(path).parts[0]}"
@@ -152,12 +165,16 @@ class Writer(Store):
         for name, variable in group.arrays().items():
             node = nodes[f"{path}/{name}"] = layout.metadata(variable)
             contents |= Chunks(f"{path}/{name}", node).encode(variable.values)
+        if "status" in group.variables:
+            contents |= _encoded_digests(path, group, layout, nodes[f"{path}/status"])
         self.place.write(contents)
         return nodes
 
     def _write_root(
         self, attrs: dict[str, Any], layouts: dict[str, Layout], nodes: dict[str, dict[str, Any]]
     ) -> None:
+        attrs = attrs | {"eignet_format": FORMAT}
+        layouts = {path: self._stamped(path, layout, nodes) for path, layout in layouts.items()}
         # Zarr expects the children of a group to stand together, after those of higher groups.
         order = sorted(nodes, key=lambda path: (path.count("/"), path.split("/")))
         kept = json.dumps({path: vars(layout) for path, layout in layouts.items()})
@@ -167,6 +184,13 @@ class Writer(Store):
         self.place.write({ROOT: _encoded(root)})
         self._root_version = self.place.version(ROOT)
         self.attrs, self.layouts, self.nodes = attrs, layouts, nodes
+
+    def _stamped(self, path: str, layout: Layout, nodes: Mapping[str, dict[str, Any]]) -> Layout:
+        """The layout, with a new stamp if these nodes change the attributes of results."""
+        if not layout.stamps or path not in nodes or path not in self.nodes:
+            return layout
+        unchanged = _encoded(nodes[path]["attributes"]) == _encoded(self.attributes(path))
+        return layout if unchanged else layout.restamped()
 
     def _mirror(self, paths: Iterable[str]) -> None:
         """Serve the readers that do not use consolidated metadata."""
@@ -190,6 +214,30 @@ class Writer(Store):
     def _delete(self, keys: Collection[str]) -> None:
         if keys:
             self.place.delete(keys)
+
+
+def _encoded_digests(
+    path: str,
+    group: Group,
+    layout: Layout,
+    status_metadata: dict[str, Any],
+    changed: Collection[Position] = ((),),
+) -> dict[str, bytes]:
+    """The chunks of digests whose positions begin like one that has `changed`, by default all."""
+    if not layout.stamps:
+        return {}
+    chunks = digest_chunks(path, status_metadata)
+    positions = [
+        position
+        for position in chunks.keys().values()
+        if any(position[:count] in changed for count in range(len(position) + 1))
+    ]
+    digests = np.zeros(status_metadata["shape"], np.uint32)
+    for region in map(chunks.region, positions):
+        finished = np.isin(group.variables["status"].values[region], FINISHED)
+        stamped = digests_of(group, region) + np.uint32(layout.stamps[-1])
+        digests[region] = np.where(finished, stamped, 0)  # Zeros take no room.
+    return chunks.encode(digests, positions)
 
 
 def _group_node(attrs: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from storage.damage import find_damage, salvaged
-from storage.damage import repair as repair_chunks
-from storage.groups import Group
+from storage.damage import Damage, find_damage, salvaged
+from storage.damage import repair as repair_damage
 from storage.places import Location
 from storage.status import Status
 from storage.store import Store
 from storage.writer import writing
+from sweeps.drift import BUDGET_SECONDS
+from sweeps.drift import find_drift as find_drift
 from sweeps.errors import InputError
 from sweeps.execution.runner import Runners
-from sweeps.execution.supervision import Terms, supervise
 from sweeps.reduction import reduce_store
 from sweeps.studies.provenance import stored_study
-from sweeps.studies.recording import work_for
-from sweeps.studies.study import Study
 
-CHEAP_SECONDS = 5.0
-RELATIVE, ABSOLUTE = 1e-6, 1e-13
-"""Rounding on another processor. Weights cancel, so it is far above the machine's precision."""
+DEFAULT_CELLS = 3
 
 
 @dataclass
@@ -40,25 +34,27 @@ class Findings:
 
 
 def verify_store(
-    store: Location, *, cells: int = 3, repair: bool = False, code: Path | None = None
+    store: Location, *, cells: int | None = None, repair: bool = False, code: Path | None = None
 ) -> Findings:
-    """Read every chunk, and rebuild some `cells` of each experiment, which runs its code.
+    """Read every chunk, and rebuild so many `cells` of each experiment, which runs its code.
 
-    With `repair`, the results in lost chunks become pending, for the next run to compute.
+    By default that is three cells, or fewer if they are slow. With `repair`, lost results become
+    pending, for the next run to compute.
     """
     opened, findings = Store(store), Findings()
-    damage = [f"the chunk {key} is {fault}" for key, fault in find_damage(opened).items()]
+    damage = _described(find_damage(opened))
     if damage and repair:
         with writing(store) as writer:
             # These are made again, by the refit below and by the next run.
             derived = writer.paths("exponents")
             writer.commit({path: None for path in derived if writer.salvage(path)[1]})
-            repair_chunks(writer)
+            repair_damage(writer)
         reduce_store(store)
         opened.refresh()
     (findings.repaired if repair else findings.problems).extend(damage)
+    count, budget = (DEFAULT_CELLS, BUDGET_SECONDS) if cells is None else (cells, math.inf)
     with contextlib.closing(Runners()) as runners:
-        for name in opened.attrs.get("experiments", []) if cells else []:
+        for name in opened.attrs.get("experiments", []) if count else []:
             try:
                 study = stored_study(opened, name, code)
             except InputError as error:
@@ -66,39 +62,15 @@ def verify_store(
                 continue
             group, _ = salvaged(opened, name)
             done = group.variables["status"].values == Status.DONE
-            count, drift = find_drift(study, group, done, runners, cells)
-            findings.rebuilt += count
+            rebuilt, drift = find_drift(study, group, done, runners, count, budget)
+            findings.rebuilt += rebuilt
             findings.problems += drift
     return findings
 
 
-def find_drift(
-    study: Study, group: Group, among: NDArray[np.bool_], runners: Runners, count: int
-) -> tuple[int, list[str]]:
-    """Compute some finished cells again. Returns how many, and a line for each that differs."""
-    seconds = np.nan_to_num(group.variables["seconds"].values.reshape(-1))
-    among = among.reshape(len(seconds), -1)
-    known = np.flatnonzero(among.any(axis=1))
-    if not len(known):
-        return 0, []
-    cheap = known[seconds[known] <= max(CHEAP_SECONDS, seconds[known].min())]
-    # Not seeded, so that checks night after night cover more and more of the store.
-    chosen = np.random.default_rng().choice(cheap, min(count, len(cheap)), replace=False)
-    entries = np.zeros_like(among)
-    entries[chosen] = among[chosen]
-    reply = supervise(Terms.of(study, runners), work_for(study, group, entries))
-
-    fresh: dict[int, float | str] = {}
-    for part in reply.parts:
-        fresh |= {int(entry): float(error) for entry, error, _ in part.entries} | part.failed
-    errors, drift = group.variables["error"].values, []
-    for entry in np.flatnonzero(entries).tolist():
-        old, new = float(errors.flat[entry]), fresh[entry]
-        if isinstance(new, str) or not abs(new - old) <= RELATIVE * old + ABSOLUTE:
-            at = zip(group.axes.items(), np.unravel_index(entry, errors.shape), strict=True)
-            cell = " ".join(f"{dim}={axis[i]}" for (dim, axis), i in at)
-            outcome = f"now fails: {new}" if isinstance(new, str) else f"is now {new:.9g}"
-            drift.append(
-                f"{study.name} has drifted: the error at {cell} was {old:.9g} and {outcome}"
-            )
-    return len(chosen), drift
+def _described(damage: Damage) -> list[str]:
+    return [f"the chunk {key} is {fault}" for key, fault in damage.chunks.items()] + [
+        f"{path} has lost the figures of {count:,} finished "
+        f"{'entry' if count == 1 else 'entries'}, as happens in a copy made during a run"
+        for path, count in damage.entries.items()
+    ]

@@ -1,9 +1,12 @@
+import contextlib
 import time
 
 import pytest
+import s3fs
 import xarray as xr
 
 from storage import StoreError, StoreLockedError, StoreWriteError, open_results
+from storage.s3 import Bucket
 from storage.writer import writing
 from sweeps import verify_store
 
@@ -32,3 +35,36 @@ def test_a_sweep_on_s3_equals_a_local_one_and_its_lock_is_a_lease(project, bucke
         with pytest.raises(StoreWriteError, match="lease ran out"):
             first.commit({}, attrs={"writer": 1})
     assert open_results(url).attrs["writer"] == 2
+
+
+def test_a_lease_survives_lost_replies_but_not_its_deletion(bucket, monkeypatch):
+    url, call = f"{bucket}/s.zarr", Bucket.call
+
+    def retried(self, operation, **parameters):
+        if operation == "put_object":  # The first reply is lost, so the client asks again.
+            call(self, operation, **parameters)
+        return call(self, operation, **parameters)
+
+    monkeypatch.setattr(Bucket, "call", retried)
+    files = s3fs.S3FileSystem(use_listings_cache=False)
+    with contextlib.ExitStack() as stack:
+        first = stack.enter_context(writing(url, create=True))
+        for _ in range(2):
+            assert first.place._lease._renew()
+        first.commit({}, attrs={"writer": 1})
+        with pytest.raises(StoreLockedError), writing(url):
+            pass
+
+        files.rm(f"{url}/zarr.json")
+        with pytest.raises(StoreWriteError, match="deleted or changed"):
+            first.check()
+        files.rm(f"{url}.lock")
+        with writing(url, create=True) as second:
+            second.commit({}, attrs={"writer": 2})
+            assert not first.place._lease._renew()  # This refusal is not of its own making.
+            with pytest.raises(StoreWriteError, match="lease ran out or was removed"):
+                first.commit({}, attrs={"writer": 1})
+            stack.close()
+            second.check()
+    assert open_results(url).attrs["writer"] == 2
+    assert not files.exists(f"{url}.lock")

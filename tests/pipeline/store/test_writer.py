@@ -121,6 +121,15 @@ def test_a_kill_at_each_file_leaves_the_old_group_or_the_new(store, monkeypatch,
     assert found.v.shape == grown.variables["v"].values.shape
 
 
+def test_a_group_is_removed_without_the_groups_below_it(store):
+    with writing(store, create=True) as writer:
+        writer.commit({"g": table([1]), "g/below": table([2])})
+        writer.commit({"g": None})
+    with writing(store) as writer:
+        assert writer.paths() == ["g/below"]
+    assert open_results(store)["g/below"].x.values.tolist() == [2]
+
+
 def test_a_grid_that_outgrows_its_chunks_gets_larger_ones():
     layout = Layout.first(table([1]))
     grown = layout.next(table(range(1, 1001), range(1, 1001)), extends=True)
@@ -144,8 +153,10 @@ def test_a_folder_that_holds_something_else_is_left_alone(store, name):
 
 
 def test_a_newer_format_is_refused(store):
-    with writing(store, create=True) as writer:
-        writer.commit({}, attrs={"eignet_format": 2})
+    commit(store, table([1]))
+    root = json.loads((store / "zarr.json").read_text())
+    root["attributes"]["eignet_format"] += 1
+    (store / "zarr.json").write_text(json.dumps(root))
     with pytest.raises(StoreError, match="upgrade"):
         open_results(store)
 
@@ -158,7 +169,7 @@ def test_a_group_that_a_user_added_is_kept(store):
     assert xr.open_zarr(store, group="mine").note.values.tolist() == [7]
 
 
-@pytest.mark.parametrize("name", ["error", "status", "reason", "x"])
+@pytest.mark.parametrize("name", ["error", "status", "reason", "status/digests", "x"])
 @pytest.mark.parametrize("fault", ["missing", "damaged"])
 def test_a_lost_chunk_never_passes_for_a_result(store, monkeypatch, name, fault):
     monkeypatch.setattr("storage.layout.CHUNK_ENTRIES", 2)
@@ -173,7 +184,7 @@ def test_a_lost_chunk_never_passes_for_a_result(store, monkeypatch, name, fault)
 
     with pytest.raises(StoreDamagedError, match=f"g/{name}/c.1 is {fault}"):
         open_results(store)
-    assert find_damage(Store(store)) == {f"g/{name}/c.1": fault}
+    assert find_damage(Store(store)).chunks == {f"g/{name}/c.1": fault}
     with writing(store) as writer:
         repair(writer)
     mended = xr.open_zarr(store, group="g")

@@ -1,0 +1,50 @@
+"""Entries whose status says finished, though their figures are missing or belong elsewhere."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storage.digests import figures_of
+from storage.groups import Group
+from storage.status import FINISHED, Status
+
+Mask = NDArray[np.bool_]
+
+
+def finished_in(group: Group) -> Mask:
+    """The entries that are done or unresolved."""
+    return np.isin(group.variables["status"].values, FINISHED)
+
+
+def done_without_error(group: Group) -> Mask:
+    """The entries that lack the one figure which every reader needs."""
+    done: Mask = group.variables["status"].values == Status.DONE
+    return done & ~np.isfinite(group.variables["error"].values)
+
+
+def lacking_figures(group: Group) -> Mask:
+    """The finished entries that lack something which a run of format 1 always recorded.
+
+    That format has no digests, so this is all that can be told about it.
+    """
+    status, reason = (group.variables[name].values for name in ("status", "reason"))
+    figures = figures_of(group)
+    lacking = (status == Status.UNRESOLVED) & (
+        np.isnan(figures["unresolved_error"]) | (reason == "")
+    )
+    is_network = group.attrs["family"] != "custom"
+    for name in ["seconds", "neurons", "total_variation"] if is_network else ["seconds"]:
+        if name not in figures:
+            return finished_in(group)
+        lacking[np.isnan(figures[name])] = True
+    return finished_in(group) & lacking
+
+
+def give_up(group: Group, lost: Mask) -> None:
+    """Make entries pending, and blank their figures unless a finished entry shares them."""
+    group.variables["status"].values[lost] = Status.PENDING
+    finished = finished_in(group)
+    for values in figures_of(group).values():
+        measures = tuple(range(values.ndim, lost.ndim))
+        values[lost.any(axis=measures) & ~finished.any(axis=measures)] = np.nan
