@@ -30,7 +30,7 @@ def lacking_figures(group: Group) -> Mask:
     """
     status, reason = (group.variables[name].values for name in ("status", "reason"))
     figures = figures_of(group)
-    lacking = (status == Status.UNRESOLVED) & (
+    lacking: Mask = (status == Status.UNRESOLVED) & (
         np.isnan(figures["unresolved_error"]) | (reason == "")
     )
     is_network = group.attrs["family"] != "custom"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from storage.groups import Group
 from sweeps.execution.batch import Batch
 from sweeps.execution.runner import Runners
 from sweeps.execution.supervision import Terms, supervise
-from sweeps.rounding import tolerance
+from sweeps.rounding import within_rounding
 from sweeps.studies.recording import work_for
 from sweeps.studies.study import Study
 
@@ -36,13 +38,14 @@ def find_drift(
         return 0, []
     entries = np.zeros_like(among)
     entries[chosen] = among[chosen]
-    fresh = _rebuild(Terms.of(study, runners), work_for(study, group, entries))
+    fresh, variations = _rebuild(Terms.of(study, runners), work_for(study, group, entries))
 
     errors, drift = group.variables["error"].values, []
     for entry in np.flatnonzero(entries).tolist():
         index = tuple(map(int, np.unravel_index(entry, errors.shape)))
         old, new = float(errors[index]), fresh.get(entry, "it gave no result")
-        if isinstance(new, str) or not abs(new - old) <= tolerance(study, group, index):
+        variation = variations.get(entry // entries.shape[1], math.nan)
+        if isinstance(new, str) or not within_rounding(study, group, index, new, variation):
             at = zip(group.axes.items(), index, strict=True)
             cell = " ".join(f"{dim}={axis[i]}" for (dim, axis), i in at)
             outcome = f"now fails: {new}" if isinstance(new, str) else f"is now {new:.9g}"
@@ -68,14 +71,16 @@ def _draw(
     return chosen
 
 
-def _rebuild(terms: Terms, work: Batch) -> dict[int, float | str]:
-    """The fresh error of each entry, or why there is none."""
+def _rebuild(terms: Terms, work: Batch) -> tuple[dict[int, float | str], dict[int, float]]:
+    """Each entry's fresh error, or why there is none, and each network's total variation."""
     fresh: dict[int, float | str] = {}
+    variations: dict[int, float] = {}
     while len(work):  # A reply ends at a cell that crashed.
         reply = supervise(terms, work)
         for part in reply.parts:
             fresh |= {int(entry): float(error) for entry, error, _ in part.entries} | part.failed
+            variations |= {int(cell): x for cell, x in part.values.get("total_variation", ())}
         if not reply.count:
             break
         work = work[reply.count :]
-    return fresh
+    return fresh, variations

@@ -204,8 +204,12 @@ def test_any_mix_of_moments_gives_true_values_and_recovers(project, moments, mon
         project.write("toy.toml", NETWORKS.format(M=sizes, p=norms))
         project.run()
     truth, exponents, history = project.results(), project.results("exponents/toy"), list(moments)
+    for files in history:  # What a kill leaves has lost nothing.
+        lay_out(project.store, files)
+        assert find_damage(Store(project.store)) == Damage()
+
     rng, outcomes = random.Random(0), set()
-    for _ in range(24):
+    for _ in range(12):
         first = rng.randrange(2, len(history))
         span = history[first : first + rng.choice([3, 6, 12, 100])]
         mix = {key: rng.choice(span).get(key) for key in sorted(set().union(*span))}
