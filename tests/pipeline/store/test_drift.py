@@ -83,7 +83,7 @@ def networks(project, grid, table):
 @on_x86
 def test_least_squares_agrees_on_another_processor_until_its_target_changes(project, monkeypatch):
     table = 'family = "zonal"\nactivation = "tanh"\nmethod = "least-squares"\ntarget = "f.py:wave"'
-    networks(project, "q = 1\nM = [8, 24]", table)
+    networks(project, "q = 1\nM = [8, 20]\n[measure]\np = [2, inf]", table)
     imitate_another_processor(monkeypatch)
     assert verify_store(project.store, cells=2).problems == []
     monkeypatch.setenv("SCALE", "1.001")
