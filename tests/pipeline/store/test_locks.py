@@ -22,7 +22,8 @@ GATED = """
 import os, time
 
 def run(M, alpha, seed):
-    while M > 4 and os.path.exists({gate!r}):
+    os.makedirs({gate!r} + ".reached", exist_ok=True)
+    while os.path.exists({gate!r}):
         time.sleep(0.01)
     return M**-alpha
 """
@@ -130,7 +131,7 @@ def test_a_suspended_run_leaves_its_successor_alone(served, tmp_path):
     served.write("model.py", GATED.format(gate=str(gate)))
     served.configure("alpha = [1, 2]\nM = [4, 16]\nseed = [0]")
     first = served.start("run", "toy.toml", "--workers", "1")
-    served.until(served.done)
+    served.until(gate.with_suffix(".reached").exists)
     first.send_signal(signal.SIGSTOP)
     shutil.rmtree(served.store)
     served.store.with_name("toy.zarr.lock").unlink()
