@@ -69,9 +69,7 @@ class Ledger:
         self._dirty[name].update(zip(*(i.tolist() for i in distinct), strict=True))
 
     def flush(self) -> None:
-        """Write what has changed: the errors after their details, and the status last."""
-        last = ["error", "status"]
-        for names in (self._dirty.keys() - last, *([name] for name in last)):
-            if chunks := {name: self._dirty[name] for name in names if self._dirty[name]}:
-                self.writer.overwrite(self.path, self.group, chunks)
+        """Write what has changed."""
+        if chunks := {name: positions for name, positions in self._dirty.items() if positions}:
+            self.writer.overwrite(self.path, self.group, chunks)
         self._dirty.clear()
