@@ -77,6 +77,8 @@ class Store:
                 "restore it with zarr.consolidate_metadata"
             )
         self.layouts = _layouts(attrs.pop("layouts"))
+        if isinstance(attrs.get("versions"), dict):  # As in format 1. NetCDF has no such attribute.
+            attrs["versions"] = json.dumps(attrs["versions"])
         self.attrs, self.nodes = attrs, root["consolidated_metadata"]["metadata"]
         return True
 

@@ -25,6 +25,8 @@ def find_drift(
     runners: Runners,
     count: int,
     budget: float = BUDGET_SECONDS,
+    *,
+    failing_is_drift: bool = True,
 ) -> tuple[int, list[str]]:
     """Compute up to `count` finished cells again. Returns how many, and a line for each change.
 
@@ -44,6 +46,8 @@ def find_drift(
     for entry in np.flatnonzero(entries).tolist():
         index = tuple(map(int, np.unravel_index(entry, errors.shape)))
         old, new = float(errors[index]), fresh.get(entry, "it gave no result")
+        if isinstance(new, str) and not failing_is_drift:
+            continue
         variation = variations.get(entry // entries.shape[1], math.nan)
         if isinstance(new, str) or not within_rounding(study, group, index, new, variation):
             at = zip(group.axes.items(), index, strict=True)
@@ -78,7 +82,8 @@ def _rebuild(terms: Terms, work: Batch) -> tuple[dict[int, float | str], dict[in
     while len(work):  # A reply ends at a cell that crashed.
         reply = supervise(terms, work)
         for part in reply.parts:
-            fresh |= {int(entry): float(error) for entry, error, _ in part.entries} | part.failed
+            fresh |= {int(entry): float(error) for entry, error, _ in part.entries}
+            fresh |= part.failed | part.inadmissible
             variations |= {int(cell): x for cell, x in part.values.get("total_variation", ())}
         if not reply.count:
             break

@@ -47,6 +47,7 @@ def open_sweep(
         pool.shutdown(wait=False)
         from storage.writer import writing
         from sweeps.sweep import Sweep
+        from sweeps.upgrading import depended_on_other_cells
 
         if not asking.done():
             import_module("distributed")
@@ -56,9 +57,12 @@ def open_sweep(
             writer = stack.enter_context(writing(location, create=True))
         except StoreError as error:
             raise type(error)(f"{spec.source}: store: {error}") from None
-        if not recompute:
-            refuse_stale(studies, writer)
         stale = stale_studies(studies, writer)
+        for study in studies:
+            if study.name not in stale and depended_on_other_cells(study, writer, runners):
+                stale[study.name] = ["its cells shared a random generator or a changed folder"]
+        if not recompute:
+            refuse_stale(spec.source, stale, writer)
         sweep = stack.enter_context(
             contextlib.closing(Sweep(spec, writer, runners, connect, local=local))
         )

@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 from dataclasses import replace
 
-import numpy as np
 import xarray as xr
 
 from storage.groups import Group
 from storage.ledger import settle
+from storage.losses import finished_in
 from storage.places import Location
 from storage.reading import snapshot
-from storage.status import Status
 from storage.store import Store
 from storage.writer import Writer, writing
 from sweeps.fitting import VARIABLES, reduce_results
@@ -72,7 +71,7 @@ def fitted_tree(store: Location) -> xr.DataTree:
     opened = Store(store)
     groups = snapshot(opened, skip=["archive"])
     stored, fitted = opened.attrs.get("experiments", []), Scope.of(opened).fitted(opened)
-    finished = sum(_finished(groups[name]) for name in stored)
+    finished = sum(int(finished_in(groups[name]).sum()) for name in stored)
     for name in set(stored) - set(fitted):
         for path in (*opened.paths(name), *opened.paths(f"exponents/{name}"), f"history/{name}"):
             groups.pop(path, None)
@@ -83,15 +82,10 @@ def fitted_tree(store: Location) -> xr.DataTree:
         basis = _basis(groups[name], groups.get(f"{name}/theory"), fit)
         if path not in groups or groups[path].attrs.get("basis") != basis:
             groups |= _fitted(name, results, withdrawn, theory, forecasts_among(groups, name), fit)
-    not_fitted = finished - sum(_finished(groups[name]) for name in fitted)
+    not_fitted = finished - sum(int(finished_in(groups[name]).sum()) for name in fitted)
     root = xr.Dataset(attrs=opened.attrs | {"experiments": list(fitted), "not_fitted": not_fitted})
     datasets = {path: group.to_dataset() for path, group in groups.items()}
     return xr.DataTree.from_dict({"/": root, **datasets})
-
-
-def _finished(results: Group) -> int:
-    status = results.variables["status"].values
-    return int(np.sum((status == Status.DONE) | (status == Status.UNRESOLVED)))
 
 
 def _fitted(

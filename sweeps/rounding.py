@@ -13,8 +13,9 @@ import numpy as np
 from storage.groups import Group
 from sweeps.studies.study import Study
 
-RELATIVE, ABSOLUTE = 1e-6, 1e-13
-"""For every error, and all that a custom cell is allowed."""
+RELATIVE, ABSOLUTE = 5e-5, 1e-13
+"""For every error, and all that a custom cell is allowed. This leaves room for float32 and for
+ill-conditioned solves, yet moves a slope by under 2e-4 even between sizes a factor of 2 apart."""
 
 CANCELLATION = 1e-14
 """A network's values are rounded in proportion to its total variation, however much its weights

@@ -44,6 +44,10 @@ class Scope:
         """As the root keeps it."""
         return {"scope": json.dumps(asdict(self))}
 
+    def knows(self, name: str) -> bool:
+        """False for an experiment that only release 0.1.0 has run."""
+        return name in self.spec_seeds
+
     def fitted(self, store: Store) -> dict[str, Withdrawn]:
         """The experiments to fit, each with the labels to leave out."""
         if self.everything:

@@ -13,8 +13,7 @@ from storage.places import Location
 from storage.status import Status
 from storage.store import Store
 from storage.writer import writing
-from sweeps.drift import BUDGET_SECONDS
-from sweeps.drift import find_drift as find_drift
+from sweeps.drift import BUDGET_SECONDS, find_drift
 from sweeps.errors import InputError
 from sweeps.execution.runner import Runners
 from sweeps.reduction import reduce_store

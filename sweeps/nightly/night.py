@@ -9,12 +9,12 @@ import time
 import numpy as np
 
 from storage.status import Status
+from sweeps.drift import find_drift
 from sweeps.nightly.history import extended_history, turned_slower
 from sweeps.nightly.seeds import shortfall, with_more_seeds
 from sweeps.scope import in_scope
 from sweeps.studies.recording import asked
 from sweeps.sweep import Sweep
-from sweeps.verification import find_drift
 
 DRIFT_CELLS = 3
 

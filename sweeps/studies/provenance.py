@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from storage.status import Status
+from storage.losses import finished_in
 from sweeps.errors import InputError, StaleError
 from sweeps.experiment import Grid
 from sweeps.spec.axes import as_arguments
@@ -119,18 +119,14 @@ def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]
 
 def holds_results(store: Store, name: str) -> bool:
     """If not, as after a first attempt whose every cell failed, there is nothing to protect."""
-    status = store.read(name).variables["status"].values
-    return bool(((status == Status.DONE) | (status == Status.UNRESOLVED)).any())
+    return bool(finished_in(store.read(name)).any())
 
 
-def refuse_stale(studies: Sequence[Study], store: Store) -> None:
-    """Raise `StaleError`, naming each change, unless new results may join the stored ones."""
-    stale = {
-        n: ways for n, ways in stale_studies(studies, store).items() if holds_results(store, n)
-    }
-    if stale:
+def refuse_stale(source: str, changed: Mapping[str, list[str]], store: Store) -> None:
+    """Raise `StaleError`, naming each change, if a changed experiment has results to protect."""
+    if stale := {name: ways for name, ways in changed.items() if holds_results(store, name)}:
         raise StaleError(
-            f"{studies[0].source}: the results in {store.place} are stale: "
+            f"{source}: the results in {store.place} are stale: "
             + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
             + ". Undo that, or use `eignet run --recompute`, which archives them first"
         )

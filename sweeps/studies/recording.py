@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from storage.groups import Group
 from storage.ledger import Ledger
-from storage.status import Status
+from storage.status import FINISHED, Status
 from sweeps.execution.batch import Batch, Records
 from sweeps.execution.supervision import Reply
 from sweeps.studies.inputs import Inputs
@@ -104,10 +104,9 @@ class Recorder:
     def _enter(self, records: Records) -> None:
         ledger, variables = self.ledger, self.ledger.group.variables
         status = variables["status"].values.reshape(variables["seconds"].values.size, -1)
-        finished = [Status.DONE, Status.UNRESOLVED]
         for name, rows in records.values.items():
             cells = rows[:, 0].astype(np.intp)
-            fresh = ~np.isin(status[cells], finished).any(axis=1)
+            fresh = ~np.isin(status[cells], FINISHED).any(axis=1)
             fresh |= np.isnan(variables[name].values.reshape(-1)[cells])
             ledger.put(name, cells[fresh], rows[fresh, 1])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from storage.groups import Group, Values, Variable, plain
 from storage.ledger import blank_results, settle
-from storage.status import Status
+from storage.status import FINISHED, Status
 from storage.store import Store
 from storage.writer import Writer
 from sweeps.execution.runner import Runners
@@ -51,7 +51,7 @@ def requested(study: Study, survey: Survey, stored: Group | None) -> Group:
     status[status == Status.PENDING] = Status.UNREQUESTED
     index = group.index(axes, tuple(axes))
     ours = status[index]
-    tried = [Status.DONE, Status.UNRESOLVED, Status.FAILED]
+    tried = [*FINISHED, Status.FAILED]
     if not survey.obstacles:  # Then it was the cell that said so, and it would say so again.
         tried.append(Status.INADMISSIBLE)
     ours[~np.isin(ours, tried)] = Status.PENDING

@@ -1,10 +1,14 @@
 """A cell cannot affect the next."""
 
 import importlib.util
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
+
+from sweeps.errors import StaleError
 
 DRAWS = """
 import os, random
@@ -98,3 +102,14 @@ def test_pytorch_is_seeded_whenever_it_is_imported(project, top):
     errors = project.results().error
     xr.testing.assert_equal(errors, project.results(store=project.folder / "fresh.zarr").error)
     assert len(np.unique(errors)) == 6
+
+
+def test_released_results_are_stale_only_if_cells_shared_a_generator(project):
+    fixture = Path(__file__).parents[1] / "store/format-1"
+    shutil.copytree(fixture, project.folder, dirs_exist_ok=True)
+    shutil.unpack_archive(fixture / "seeded.zarr.zip", project.folder / "seeded.zarr")
+    project.spec = project.folder / "seeded.toml"
+    with pytest.raises(StaleError, match=r"stale: for draws, its cells shared [\w ]+\. "):
+        project.run()
+    assert project.run(recompute=True).computed == 6
+    assert project.run().computed == 0
