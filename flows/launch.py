@@ -13,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flows.server.redaction import refuse_credentials
 from sweeps.opening import open_sweep
 from sweeps.spec.loading import SpecLike, load_spec
 
@@ -35,6 +36,7 @@ def launched(
         yield sweep
         return
     loaded = load_spec(spec)
+    refuse_credentials(loaded, store)
     with open_sweep(
         loaded,
         lambda: import_module("flows.clusters").connect(loaded, workers, scheduler),

@@ -5,11 +5,13 @@ from typing import Any
 
 from flows import stages
 from flows.launch import launched
+from flows.server.redaction import full_address, refuse_credentials
 from storage.store import Store
-from sweeps.errors import AlarmError
+from sweeps.errors import AlarmError, InputError
 from sweeps.nightly.history import last_night
 from sweeps.nightly.night import Night
 from sweeps.spec.loading import load_spec
+from sweeps.spec.model import Spec
 from sweeps.sweep import Summary
 
 
@@ -27,7 +29,9 @@ def run_nightly(
     nothing.
     """
     if due := stages.scheduled_for():
-        last = last_night(Store(load_spec(spec).location(store), missing_ok=True))
+        spec, scheduler = _reload(spec), full_address(scheduler)
+        refuse_credentials(spec, store)
+        last = last_night(Store(spec.location(store), missing_ok=True))
         if last and last >= due.replace(microsecond=0):
             return None
     with launched(spec, store, workers, scheduler) as sweep:
@@ -42,3 +46,11 @@ def run_nightly(
         if night.alarms:
             raise AlarmError("\n".join(dict.fromkeys(night.alarms)))
         return sweep.summary()
+
+
+def _reload(spec: Any) -> Spec:
+    """Read a scheduled night's spec. The usual message quotes the file, and so maybe a secret."""
+    try:
+        return load_spec(spec)
+    except InputError:
+        raise InputError("the spec is missing or not valid; `eignet plan` says why") from None

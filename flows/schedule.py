@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import logging
 import signal
@@ -16,7 +17,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 
-from flows.server.access import prefect_server
+from flows.server.access import lasting_server
+from flows.server.folders import scratch_folder
+from flows.server.login import USER
+from flows.server.redaction import SCHEDULER_VARIABLE, public_address, refuse_credentials
 from storage.store import Store
 from sweeps.errors import ClusterError, InputError
 from sweeps.execution.lifeline import end, hold, spawn
@@ -30,7 +34,13 @@ log = logging.getLogger("sweeps")
 
 
 def serve_nightly(
-    file: Path, cron: str, timezone: str, port: int, store: str | None, **cluster: Any
+    file: Path,
+    cron: str,
+    timezone: str,
+    port: int,
+    store: str | None,
+    workers: int | None,
+    scheduler: str | None,
 ) -> None:
     """Run `eignet nightly` at each time of the cron line, until stopped."""
     try:
@@ -42,6 +52,7 @@ def serve_nightly(
     except (CronSimError, StopIteration) as error:
         raise InputError(f'--cron "{cron}": {error}; "0 2 * * *" is 02:00 each day') from None
     spec = load_spec(file)
+    refuse_credentials(spec, store)
     location = spec.location(store)
     location = location if "://" in location else str(Path(location).resolve())
     stored = Store(location, missing_ok=True)
@@ -52,8 +63,10 @@ def serve_nightly(
     refuse_stale(studies, stored)
     last = last_night(stored)
     missed = bool(last and next(CronSim(cron, last.astimezone(now.tzinfo))) <= now)
+    tag = hashlib.sha256(location.encode()).hexdigest()[:6]
+    name = "".join(c if c.isalnum() else "-" for c in f"{file.resolve().stem}-{tag}")
 
-    with prefect_server(port=port), tempfile.TemporaryDirectory() as neutral:
+    with lasting_server(name, port) as login, scratch_folder() as neutral:
         from prefect.settings import get_current_settings
 
         settings = get_current_settings()
@@ -62,14 +75,23 @@ def serve_nightly(
             f"Prefect's UI: {settings.ui_url or str(settings.api.url).removesuffix('/api')}",
             flush=True,
         )
+        if login:
+            log.info("Sign in as %s, with the password in %s", USER, login.file)
         order = {
-            "parameters": {"spec": str(file.resolve()), "store": location, **cluster},
+            "name": name,
+            "parameters": {
+                "spec": str(file.resolve()),
+                "store": location,
+                "workers": workers,
+                "scheduler": scheduler and public_address(scheduler),
+            },
             "cron": cron,
             "timezone": timezone,
             "missed": missed,
         }
         # Prefect imports the flow with its folder on the path, so that must not be the user's.
         env = settings.to_environment_variables(exclude_unset=True) | {"PYTHONSAFEPATH": "1"}
+        env[SCHEDULER_VARIABLE] = scheduler or ""
         process = spawn("flows.schedule", [json.dumps(order)], env, cwd=neutral, stdout=2)
         try:
             process.wait()
@@ -81,10 +103,9 @@ def serve_nightly(
             end(process)
 
 
-def _serve(parameters: dict[str, Any], cron: str, timezone: str, missed: bool) -> None:
+def _serve(name: str, parameters: dict[str, Any], cron: str, timezone: str, missed: bool) -> None:
     """The runner's process. Nights are its children, so they too end with the command."""
     import asyncio
-    import hashlib
 
     from prefect import get_client
     from prefect.runner import Runner
@@ -93,8 +114,8 @@ def _serve(parameters: dict[str, Any], cron: str, timezone: str, missed: bool) -
 
     from flows.nightly import run_nightly
 
-    tag = hashlib.sha256(parameters["store"].encode()).hexdigest()[:6]
-    name = "".join(c if c.isalnum() else "-" for c in f"{Path(parameters['spec']).stem}-{tag}")
+    # The runner's files would go in a folder that all users share, and outlast a kill.
+    tempfile.tempdir = str(Path.cwd())
 
     async def serve() -> None:
         # One night at a time. A limit kept on the server could stay jammed after a kill.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import json
+import os
 import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -19,9 +20,11 @@ from prefect.artifacts import (
 )
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.settings import temporary_settings
 
 from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
+from flows.server.redaction import public_address, public_spec
 from sweeps.sweep import Sweep
 
 P = ParamSpec("P")
@@ -39,11 +42,33 @@ class SweepFlow(Flow[P, R]):
         with launched(*args, **options), prefect_server(import_stages):
             return super().__call__(*args, **kwargs)
 
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """What the server records of a call, which must hold no secret."""
+        public = dict(parameters)
+        if "spec" in public:
+            public["spec"] = public_spec(public["spec"])
+        if public.get("scheduler"):
+            public["scheduler"] = public_address(public["scheduler"])
+        return super().serialize_parameters(public)
+
+    def with_options(self, **options: Any) -> Flow[P, R]:
+        """A copy with other options. Prefect's would be a plain flow, which records secrets."""
+        with _without_home():
+            copy = super().with_options(**options)
+        copy.__class__ = type(self)
+        return copy
+
 
 def sweep_flow(function: Callable[P, R]) -> Flow[P, R]:
     """Make `run_x` the flow `eignet-x`. We validate the spec ourselves, with better messages."""
     name = function.__name__.replace("run_", "eignet-")
-    return SweepFlow(function, name=name, validate_parameters=False, persist_result=False)
+    with _without_home():
+        return SweepFlow(function, name=name, validate_parameters=False, persist_result=False)
+
+
+def _without_home() -> contextlib.AbstractContextManager[object]:
+    """Defining a flow would leave a mark in the user's Prefect home."""
+    return temporary_settings({"home": os.devnull})
 
 
 def stage(name: str, function: Callable[..., R], *arguments: Any) -> R:

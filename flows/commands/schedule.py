@@ -26,4 +26,4 @@ def schedule(
     from flows.schedule import serve_nightly
 
     zone = timezone or get_localzone_name() or "UTC"
-    serve_nightly(spec, cron, zone, port, store, workers=workers, scheduler=scheduler)
+    serve_nightly(spec, cron, zone, port, store, workers, scheduler)

@@ -1,4 +1,4 @@
-"""Pointing Prefect at a server."""
+"""Pointing Prefect at a server, and away from the user's Prefect home."""
 
 from __future__ import annotations
 
@@ -8,63 +8,122 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
 
+from flows.server.folders import kept_folder, scratch_folder
+from flows.server.login import Login
 from sweeps.errors import InputError
 from sweeps.execution.lifeline import end, spawn
 
-_PRIVATE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
-_BRIEF = {"PREFECT_UI_ENABLED": "false", "PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}
+_CONNECTED: ContextVar[bool] = ContextVar("connected", default=False)
 
 
 @contextlib.contextmanager
-def prefect_server(
-    meanwhile: Callable[[], object] = lambda: None, *, port: int | None = None
-) -> Iterator[None]:
-    """Use the configured server, or start one: for a single run, or a lasting one on `port`."""
+def prefect_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Use the configured server, or start one for a single run. `meanwhile` fills the wait."""
+    if _CONNECTED.get():
+        yield
+        return
     with contextlib.ExitStack() as stack:
-        # Only Prefect can tell what a profile says, and importing it takes a good part of the wait.
-        with contextlib.ExitStack() as unless_configured:
-            ready = (
-                None
-                if os.environ.get("PREFECT_API_URL")
-                else unless_configured.enter_context(_started(port))
-            )
-            from prefect.context import FlowRunContext
-            from prefect.settings import PREFECT_API_URL, temporary_settings
-
-            if ours := not (PREFECT_API_URL.value() or FlowRunContext.get()):
-                stack.push(unless_configured.pop_all())
+        home = stack.enter_context(scratch_folder())
+        server = None
+        if not os.environ.get("PREFECT_API_URL"):
+            # Only Prefect can tell what a profile says, and importing it is much of the wait.
+            server = stack.enter_context(contextlib.closing(_Server(home, 0, lasting=False)))
+            if _is_configured():
+                server.close()
+                server = None
         meanwhile()
-        if ours and ready:
-            _bypass_proxy()
-            stack.enter_context(temporary_settings({PREFECT_API_URL: f"{ready()}/api"}))
+        with _connected(home, server):
+            yield
+
+
+@contextlib.contextmanager
+def lasting_server(name: str, port: int) -> Iterator[Login | None]:
+    """Use the configured server, or start one with a UI and give its login.
+
+    It shows the runs of earlier servers of the same `name`.
+    """
+    with contextlib.ExitStack() as stack:
+        home = stack.enter_context(scratch_folder())
+        server = None
+        if not _is_configured():
+            folder = stack.enter_context(kept_folder(name))
+            server = stack.enter_context(contextlib.closing(_Server(folder, port, lasting=True)))
+        with _connected(home, server):
+            yield server.login if server else None
+
+
+class _Server:
+    """The process of a server that keeps its files in `folder`. Port 0 is any free one."""
+
+    def __init__(self, folder: Path, port: int, *, lasting: bool) -> None:
+        self.login = Login(folder)
+        try:
+            self.login.renew()
+        except OSError as error:
+            raise InputError(f"{folder}: {error.strerror}; set TMPDIR to another folder") from None
+        self._log = tempfile.TemporaryFile("w+", errors="replace", dir=folder)  # noqa: SIM115
+        arguments = [folder, port, "lasting" if lasting else "brief"]
+        self._process = spawn(
+            "flows.server.embedded", arguments, {}, stdout=subprocess.PIPE, stderr=self._log
+        )
+
+    def wait_for_address(self) -> str:
+        for line in self._process.stdout or ():
+            if line.strip().isdigit():
+                return f"http://127.0.0.1:{int(line)}"
+        self._log.seek(0)
+        cause = (self._log.read().strip().splitlines() or ["it was killed"])[-1]
+        raise InputError(f"the Prefect server did not start: {cause}")
+
+    def close(self) -> None:
+        end(self._process)
+        self._log.close()
+
+
+def _is_configured() -> bool:
+    """Whether the user has named a server, or calls us from a flow that already has one."""
+    from prefect.context import FlowRunContext
+    from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url or FlowRunContext.get())
+
+
+@contextlib.contextmanager
+def _connected(home: Path, server: _Server | None) -> Iterator[None]:
+    """Have Prefect's client write only in `home`, and talk to `server` or else the user's."""
+    from prefect.settings import get_current_settings, temporary_settings
+
+    users = get_current_settings()
+    settings: dict[Any, Any] = {
+        "home": home,
+        "results.local_storage_path": home / "storage",
+        # These two are only read, and would otherwise move with the home.
+        "profiles_path": users.profiles_path,
+        "logging.config_path": users.logging.config_path,
+    }
+    if server:
+        _bypass_proxy()
+        address = server.wait_for_address()
+        settings |= {
+            "api.url": f"{address}/api",
+            "ui_url": address,
+            "api.auth_string": server.login.credentials(),
+            # Only custom headers are also sent when a websocket opens.
+            "client.custom_headers": {"Authorization": server.login.header()},
+            "results.default_storage_block": None,  # The user's blocks are not on our server.
+        }
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(temporary_settings(settings))
+        stack.callback(_CONNECTED.reset, _CONNECTED.set(True))
+        if server:
             stack.callback(_drain)
         else:
             _check_reachable()
         yield
-
-
-@contextlib.contextmanager
-def _started(port: int | None) -> Iterator[Callable[[], str]]:
-    """Start a server. What this gives waits until it is ready, and returns its address."""
-    settings = _PRIVATE | (_BRIEF if port is None else {"PREFECT_UI_API_URL": "/api"})
-    env = {key: value for key, value in settings.items() if key not in os.environ}
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        arguments = [port or 0, "brief" if port is None else "lasting"]
-        process = spawn("flows.server.embedded", arguments, env, stdout=subprocess.PIPE, stderr=log)
-
-        def ready() -> str:
-            for line in process.stdout or ():
-                if line.strip().isdigit():
-                    return f"http://127.0.0.1:{int(line)}"
-            log.seek(0)
-            cause = (log.read().strip().splitlines() or ["it was killed"])[-1]
-            raise InputError(f"the Prefect server did not start: {cause}")
-
-        try:
-            yield ready
-        finally:
-            end(process)
 
 
 def _bypass_proxy() -> None:

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import gc
 import os
 import socket
 import sys
-import tempfile
 from pathlib import Path
 
+from flows.server.database import create_database, database_in
+from flows.server.login import Login
 from sweeps.execution.lifeline import hold
 
 
-def serve(port: int, *, lasting: bool) -> None:
-    """A `lasting` server also has the UI, and starts scheduled runs."""
+def serve(folder: Path, port: int, *, lasting: bool) -> None:
+    """Keep every file in `folder`. A `lasting` server also has the UI and starts scheduled runs."""
     listener = socket.create_server(("127.0.0.1", port))
+    _replace_settings(folder, lasting=lasting)
     gc.disable()  # Importing the server makes a million objects, and no garbage.
     import uvicorn
     from prefect.server.api.server import create_app
 
-    _create_database()
-    app = create_app(ephemeral=not lasting, final=True)
+    create_database(database_in(folder))
+    app = Login(folder).guard(create_app(ephemeral=not lasting, final=True))
     gc.freeze()
     gc.enable()
 
@@ -32,35 +32,31 @@ def serve(port: int, *, lasting: bool) -> None:
             if self.started:
                 print(listener.getsockname()[1], flush=True)
 
-    Announced(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])
+    # Without pings, a client that is suspended keeps its websocket.
+    config = uvicorn.Config(app, log_level="error", lifespan="on", ws_ping_interval=None)
+    Announced(config).run([listener])
 
 
-def _create_database() -> None:
-    """Make Prefect's default database aside, or a kill or a rival could leave it half made."""
-    from prefect.server.database import provide_database_interface
-    from prefect.server.database.configurations import AioSqliteConfiguration
-    from prefect.server.database.dependencies import temporary_database_config
-    from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL as URL
-    from prefect.settings import get_current_settings
-
-    driver, database = "sqlite+aiosqlite:///", get_current_settings().home / "prefect.db"
-    if database.exists() or URL.value() != f"{driver}{database}":
-        return
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=database.parent) as folder:
-        draft = Path(folder, database.name)
-
-        async def migrate() -> None:
-            interface = provide_database_interface()
-            await interface.create_db()
-            await (await interface.engine()).dispose()
-
-        with temporary_database_config(AioSqliteConfiguration(f"{driver}{draft}")):
-            asyncio.run(migrate())
-        with contextlib.suppress(FileExistsError):
-            os.link(draft, database)
+def _replace_settings(folder: Path, *, lasting: bool) -> None:
+    """Hide all of the user's settings from Prefect, which reads them as it is imported."""
+    os.chdir(folder)  # Away from .env, prefect.toml and pyproject.toml.
+    for name in list(os.environ):
+        if name.upper().startswith("PREFECT_"):
+            del os.environ[name]
+    os.environ.update(
+        DO_NOT_TRACK="1",
+        PREFECT_HOME=str(folder),
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database_in(folder).name}",
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(lasting),
+        PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(lasting),
+        PREFECT_SERVER_UI_ENABLED=str(lasting),
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(folder / "ui"),
+    )
 
 
 if __name__ == "__main__":
     hold()
-    serve(int(sys.argv[1]), lasting=sys.argv[2] == "lasting")
+    serve(Path(sys.argv[1]), int(sys.argv[2]), lasting=sys.argv[3] == "lasting")

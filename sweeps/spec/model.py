@@ -108,6 +108,8 @@ class ClusterTable(Table):
     """For example "dask_jobqueue.SLURMCluster". By default, workers run on this machine."""
     workers: Annotated[int, Field(ge=1, strict=True)] | None = None
     """How many workers to ask for. By default, one for each core of this machine."""
+    dashboard_port: Annotated[int, Field(ge=0, le=65535, strict=True)] | None = None
+    """Serve Dask's dashboard, which has no login, on this port of 127.0.0.1. 0 is any free one."""
 
     @model_validator(mode="after")
     def _has_class(self) -> Self:

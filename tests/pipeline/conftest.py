@@ -1,7 +1,9 @@
 import contextlib
 import contextvars
+import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import textwrap
@@ -9,6 +11,7 @@ import time
 import uuid
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 import xarray as xr
@@ -86,6 +89,22 @@ class Project:
             and process.info["status"] != psutil.STATUS_ZOMBIE
         ]
 
+    def ports(self):
+        """The addresses and ports on which this project's processes listen."""
+        found = set()
+        for process in self.living():
+            with contextlib.suppress(psutil.Error):
+                connections = process.net_connections()
+                found |= {tuple(c.laddr) for c in connections if c.status == psutil.CONN_LISTEN}
+        return found
+
+    def answers_to_a_stranger(self):
+        """For each of those ports, the set of answers that `stranger.py` gets."""
+        addresses, ports = zip(*self.ports(), strict=True)
+        assert set(addresses) == {"127.0.0.1"}
+        command = [sys.executable, "-I", Path(__file__).with_name("stranger.py"), *map(str, ports)]
+        return [set(answers) for answers in json.loads(subprocess.check_output(command))]
+
     @staticmethod
     def until(condition, seconds=90, pause=0.05):
         deadline = time.monotonic() + seconds
@@ -100,16 +119,41 @@ def project(tmp_path):
     folder.mkdir()
     project = Project(folder)
     project.env["PREFECT_HOME"] = str(tmp_path / "prefect")
+    (tmp_path / "tmp").mkdir()
+    project.env["TMPDIR"] = str(tmp_path / "tmp")
     yield project
     for process in project.processes:
         process.kill()
         process.communicate()
 
 
+@pytest.fixture
+def users_prefect(project):
+    """A Prefect home with another version's database, which every kind of setting names.
+
+    Calling this gives all that the home holds.
+    """
+    home = Path(project.env["PREFECT_HOME"])
+    home.mkdir()
+    with contextlib.closing(sqlite3.connect(home / "prefect.db")) as database:
+        database.executescript("CREATE TABLE alembic_version (version_num VARCHAR(32))")
+    url = f"sqlite+aiosqlite:///{home}/prefect.db"
+    (home / "profiles.toml").write_text(
+        f'active = "mine"\n[profiles.mine]\nPREFECT_API_DATABASE_CONNECTION_URL = "{url}"\n'
+        'PREFECT_API_AUTH_STRING = "me:mine"\nPREFECT_SERVER_EPHEMERAL_ENABLED = "true"\n'
+        'PREFECT_DEFAULT_RESULT_STORAGE_BLOCK = "local-file-system/mine"\n'
+    )
+    project.write(".env", f"PREFECT_SERVER_DATABASE_CONNECTION_URL={url}")
+    project.write("prefect.toml", f'[server.database]\nconnection_url = "{url}"')
+    project.env["PREFECT_API_DATABASE_CONNECTION_URL"] = url
+    project.env["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(home / "ui")
+    return lambda: {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
+
+
 @pytest.fixture(scope="session")
 def prefect_url(tmp_path_factory):
-    """One real Prefect server for the tests that need no server of their own."""
-    from prefect.settings import PREFECT_API_URL
+    """One real Prefect server for the tests that need none of their own, with its password."""
+    from prefect.settings import get_current_settings
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
@@ -118,7 +162,8 @@ def prefect_url(tmp_path_factory):
         # In a context of its own, so that other tests do not find the server configured.
         context = contextvars.copy_context()
         context.run(server.__enter__)
-    yield context.run(PREFECT_API_URL.value)
+    api = context.run(get_current_settings).api
+    yield api.url.replace("://", f"://{api.auth_string.get_secret_value()}@")
     context.run(server.__exit__, None, None, None)
 
 
@@ -127,6 +172,18 @@ def served(project, prefect_url):
     """A project whose commands use the shared server."""
     project.env["PREFECT_API_URL"] = prefect_url
     return project
+
+
+@pytest.fixture
+def on_the_server(prefect_url):
+    """Calling this gives what the shared server has recorded, as text."""
+
+    def records():
+        kinds = ("flow_runs", "task_runs", "logs", "artifacts", "deployments", "events")
+        replies = [httpx.post(f"{prefect_url}/{kind}/filter", json={}) for kind in kinds]
+        return "".join(reply.raise_for_status().text for reply in replies)
+
+    return records
 
 
 @pytest.fixture

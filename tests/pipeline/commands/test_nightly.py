@@ -2,7 +2,6 @@ import contextlib
 import signal
 import time
 
-import httpx
 import numpy as np
 import pytest
 
@@ -112,7 +111,6 @@ def test_a_real_server_fires_twice_and_missed_nights_cause_one_catch_up(project,
     command = "schedule", "toy.toml", "--port", str(port), "--timezone", "Asia/Tokyo", "--cron"
     process = project.start(*command, "* * * * *")
     assert process.stdout.readline() == f"Prefect's UI: http://127.0.0.1:{port}\n"
-    assert "<html" in httpx.get(f"http://127.0.0.1:{port}", follow_redirects=True).text
     project.until(lambda: nights() == 2, 240, 1)
     process.kill()
     project.until(lambda: not project.living(), 30)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import httpx
 import psutil
@@ -43,13 +44,16 @@ def resumes(project):
     return project.done() == 200
 
 
-def test_init_and_run_with_nothing_configured_beside_foreign_packages(project):
+def test_init_and_run_with_nothing_configured_beside_foreign_packages(project, users_prefect):
+    before = users_prefect()
     (project.folder / "model.py").unlink()
     for name in ("flows", "storage"):
         project.write(f"{name}/__init__.py", "raise ImportError('not the packages of eignet')")
     assert project.command("init", "custom").returncode == 0
     assert "exists already" in project.command("init", "custom").stderr
     process, addresses = project.start("run", "custom.toml"), set()
+    project.until(project.ports)
+    assert project.answers_to_a_stranger() == [{"401", "403", "closed"}]  # Dask opens no port.
     while process.poll() is None:
         for living in project.living():
             with contextlib.suppress(psutil.Error):
@@ -64,9 +68,12 @@ def test_init_and_run_with_nothing_configured_beside_foreign_packages(project):
     exponents = map(float, re.findall(r"(\d\.\d+) +\[", stdout))
     assert list(exponents) == pytest.approx([0.75, 1.5], abs=0.05)
     assert (project.folder / "custom-report/index.html").exists()
+    assert (users_prefect(), list(Path(project.env["TMPDIR"]).iterdir())) == (before, [])
 
 
-def test_a_script_without_a_main_guard_runs_the_flow_once_on_the_users_server(served, prefect_url):
+def test_a_script_without_a_main_guard_runs_the_flow_once_on_the_users_server(
+    served, prefect_url, on_the_server
+):
     served.write(
         "script.py",
         """
@@ -77,9 +84,24 @@ def test_a_script_without_a_main_guard_runs_the_flow_once_on_the_users_server(se
             grid={"alpha": 1, "M": range(1, 5)},
             measure={"p": [math.inf]},
             experiments={"built": {"family": "custom", "cell": "model.py:run"}},
+            cluster={"class": "clusters.hosted", "token": "s3cret-token"},
         )
         summary = flows.run_sweep(spec, workers=1)
         print(isinstance(flows.run_sweep, prefect.Flow), summary.store, summary.counts["done"])
+
+        again = spec.model_dump(exclude_unset=True)
+        flows.run_sweep.with_options(name="again")(again, scheduler="wss://me:s3cret@127.0.0.1:1")
+        """,
+    )
+    served.write(
+        "clusters.py",
+        """
+        import distributed
+
+        def hosted(token):
+            assert token == "s3cret-token"
+            loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+            return distributed.LocalCluster(processes=False, protocol="tcp", **loopback)
         """,
     )
     ran = subprocess.run(
@@ -89,17 +111,26 @@ def test_a_script_without_a_main_guard_runs_the_flow_once_on_the_users_server(se
         capture_output=True,
         text=True,
     )
-    assert ran.stdout == "True built.zarr 4\n", ran.stderr
+    assert (ran.returncode, ran.stdout) == (0, "True built.zarr 4\n"), ran.stderr
     assert "distributed." not in ran.stderr
 
     def ask(what, **query):
         return httpx.post(f"{prefect_url}/{what}/filter", json=query).json()
 
     served.until(lambda: ask("task_runs", task_runs={"name": {"any_": ["reduce built"]}}))
-    (run,) = ask("flow_runs", task_runs={"name": {"any_": ["reduce built"]}})
+    (run,) = ask(
+        "flow_runs",
+        task_runs={"name": {"any_": ["reduce built"]}},
+        flows={"name": {"any_": ["eignet-sweep"]}},
+    )
     assert run["state_type"] == "COMPLETED"
     artifacts = ask("artifacts", artifacts={"flow_run_id": {"any_": [run["id"]]}})
     assert {artifact["type"] for artifact in artifacts} == {"progress", "table"}
+
+    recorded = on_the_server()
+    assert ("wss://127.0.0.1:1" in recorded, "s3cret" in recorded) == (True, False)
+    stored = [file for file in (served.folder / "built.zarr").rglob("*") if file.is_file()]
+    assert [file for file in stored if b"s3cret" in file.read_bytes()] == []
 
 
 @pytest.mark.parametrize(("number", "delay"), [(signal.SIGINT, 0), (signal.SIGTERM, 5)])
@@ -163,7 +194,7 @@ def test_nothing_listens_beyond_loopback_and_nothing_connects_out(project):
         for line in (project.folder / "trace").read_text().splitlines()
         if "sa_family=AF_INET" in line
     ]
-    assert len(calls) > 5
+    assert len(calls) > 2
     assert [call for call in calls if '"127.0.0.1"' not in call and '"::1"' not in call] == []
     assert [call for call in calls if "htons(53)" in call] == []
 
