@@ -89,8 +89,10 @@ def serve_nightly(
             "timezone": timezone,
             "missed": missed,
         }
+        env = settings.to_environment_variables(exclude_unset=True)
+        env["PREFECT_PROFILE"] = "ephemeral"  # Prefect's default. The user's is in those settings.
         # Prefect imports the flow with its folder on the path, so that must not be the user's.
-        env = settings.to_environment_variables(exclude_unset=True) | {"PYTHONSAFEPATH": "1"}
+        env["PYTHONSAFEPATH"] = "1"
         env[SCHEDULER_VARIABLE] = scheduler or ""
         process = spawn("flows.schedule", [json.dumps(order)], env, cwd=neutral, stdout=2)
         try:

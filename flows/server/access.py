@@ -97,13 +97,11 @@ def _connected(home: Path, server: _Server | None) -> Iterator[None]:
     """Have Prefect's client write only in `home`, and talk to `server` or else the user's."""
     from prefect.settings import get_current_settings, temporary_settings
 
-    users = get_current_settings()
     settings: dict[Any, Any] = {
         "home": home,
         "results.local_storage_path": home / "storage",
-        # These two are only read, and would otherwise move with the home.
-        "profiles_path": users.profiles_path,
-        "logging.config_path": users.logging.config_path,
+        "profiles_path": home / "profiles.toml",
+        "logging.config_path": get_current_settings().logging.config_path,  # It is only read.
     }
     if server:
         _bypass_proxy()

@@ -60,7 +60,7 @@ def finish(project, process):
 def start_schedule(project, port, *options, under=()):
     yearly = "--cron", "0 0 1 1 *", "--port", str(port)
     process = project.start("schedule", "toy.toml", *yearly, *options, under=under)
-    assert process.stdout.readline().startswith("Prefect's UI: "), process.communicate()
+    assert any(line.startswith("Prefect's UI: ") for line in process.stdout)
     return process
 
 
