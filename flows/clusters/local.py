@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,9 +13,9 @@ from distributed.comm.inproc import global_manager
 
 from flows.clusters.limits import workers_within_limits
 from flows.clusters.nodes import LOOPBACK, LocalCluster, Worker, dashboard_address
-from flows.server.folders import scratch_folder
+from flows.server.folders import SCRATCH_PREFIX, scratch_folder
 
-NO_DEADLINES: dict[str, Any] = {
+_NO_DEADLINES: dict[str, Any] = {
     "distributed.scheduler.worker-ttl": None,
     "distributed.scheduler.idle-timeout": None,
     "distributed.scheduler.no-workers-timeout": None,
@@ -41,9 +42,8 @@ def local_cluster(workers: int | None, dashboard_port: int | None) -> Iterator[L
     # Dask would find the host for its in-process addresses by probing a public address.
     global_manager._ip = global_manager._ip or LOOPBACK
     with (
-        scratch_folder() as folder,
-        # Workers import from their folder, which by default is inside one that all users share.
-        dask.config.set(NO_DEADLINES | _IN_PROCESS, temporary_directory=str(folder)),
+        settings_for_one_machine(),
+        dask.config.set(_IN_PROCESS),
         LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=workers_within_limits(workers or CPU_COUNT),
             threads_per_worker=1,
@@ -54,3 +54,19 @@ def local_cluster(workers: int | None, dashboard_port: int | None) -> Iterator[L
         ) as cluster,
     ):
         yield cluster
+
+
+@contextlib.contextmanager
+def settings_for_one_machine() -> Iterator[None]:
+    """No deadlines, and a private folder: workers import from theirs, and Dask's own is shared."""
+    logging.getLogger("distributed.diskutils").addFilter(_is_about_another_folder)
+    with (
+        scratch_folder() as folder,
+        dask.config.set(_NO_DEADLINES, temporary_directory=str(folder)),
+    ):
+        yield
+
+
+def _is_about_another_folder(record: logging.LogRecord) -> bool:
+    """After a start that broke off, Dask would complain at exit that ours has gone."""
+    return SCRATCH_PREFIX not in record.getMessage()

@@ -14,8 +14,7 @@ import dask
 import distributed
 
 from flows.clusters import nodes
-from flows.clusters.local import NO_DEADLINES
-from flows.server.folders import scratch_folder
+from flows.clusters.local import settings_for_one_machine
 from flows.server.redaction import without_values
 from sweeps.errors import InputError
 from sweeps.spec.model import Spec
@@ -36,8 +35,7 @@ def named_cluster(spec: Spec, workers: int | None) -> Iterator[Any]:
     with contextlib.ExitStack() as stack:
         if cluster_class is distributed.LocalCluster:
             cluster_class = nodes.LocalCluster
-            folder = stack.enter_context(scratch_folder())
-            stack.enter_context(dask.config.set(NO_DEADLINES, temporary_directory=str(folder)))
+            stack.enter_context(settings_for_one_machine())
         elif port is not None and not name.startswith("dask_jobqueue"):
             raise InputError(
                 f"{spec.source}: cluster.dashboard_port: for {name}, use that class's own key"

@@ -19,18 +19,18 @@ import psutil
 from sweeps.errors import InputError
 
 LOCAL_FILE_SYSTEMS = ("apfs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs")
-_SCRATCH_PREFIX = "eignet-scratch-"
+SCRATCH_PREFIX = "eignet-scratch-"
 
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A new folder, removed at the end. Those that killed processes left are removed now."""
     parent = _local_parent()
-    for folder in parent.glob(f"{_SCRATCH_PREFIX}*"):
+    for folder in parent.glob(f"{SCRATCH_PREFIX}*"):
         with _claim(folder) as abandoned:
             if abandoned:
                 shutil.rmtree(folder, ignore_errors=True)
-    with _new_folder(parent, _SCRATCH_PREFIX) as folder:
+    with _new_folder(parent, SCRATCH_PREFIX) as folder:
         try:
             yield folder
         finally:
