@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,8 @@ from distributed.comm.inproc import global_manager
 from flows.clusters.limits import workers_within_limits
 from flows.clusters.nodes import LOOPBACK, LocalCluster, Worker, dashboard_address
 from flows.server.folders import SCRATCH_PREFIX, scratch_folder
+
+MOST_WAKINGS_PER_SECOND = 20_000
 
 _NO_DEADLINES: dict[str, Any] = {
     "distributed.scheduler.worker-ttl": None,
@@ -41,11 +44,13 @@ def local_cluster(workers: int | None, dashboard_port: int | None) -> Iterator[L
     """By default a worker for each core. Each only waits on its runner, which computes."""
     # Dask would find the host for its in-process addresses by probing a public address.
     global_manager._ip = global_manager._ip or LOOPBACK
+    workers = workers_within_limits(workers or CPU_COUNT)
     with (
+        _switching_among(workers),
         settings_for_one_machine(),
         dask.config.set(_IN_PROCESS),
         LocalCluster(  # type: ignore[no-untyped-call]
-            n_workers=workers_within_limits(workers or CPU_COUNT),
+            n_workers=workers,
             threads_per_worker=1,
             worker_class=Worker,
             protocol="inproc://",
@@ -65,6 +70,21 @@ def settings_for_one_machine() -> Iterator[None]:
         dask.config.set(_NO_DEADLINES, temporary_directory=str(folder)),
     ):
         yield
+
+
+@contextlib.contextmanager
+def _switching_among(threads: int) -> Iterator[None]:
+    """Lengthen Python's switch interval for many threads.
+
+    Each thread that waits for the interpreter's lock wakes once in that interval, and hundreds
+    of them would leave no time for anything else.
+    """
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(max(before, threads / MOST_WAKINGS_PER_SECOND))
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
 
 
 def _is_about_another_folder(record: logging.LogRecord) -> bool:
