@@ -34,4 +34,5 @@ def in_foreground(flow: str, *parameters: Any) -> None:
             terminal.conclude(sweep)
             raise
         terminal.conclude(sweep)
+        sweep.refuse_skipped()
     sys.exit(1 if summary.counts["failed"] else 0)

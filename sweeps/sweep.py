@@ -28,7 +28,7 @@ from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.model import Spec
 from sweeps.studies.recording import Recorder, asked, missing, work_for
 from sweeps.studies.requests import prepare
-from sweeps.studies.study import Study
+from sweeps.studies.study import Study, all_inadmissible
 from sweeps.studies.survey import Survey
 from sweeps.versions import PACKAGES, versions
 
@@ -183,6 +183,13 @@ class Sweep:
             variables["status"].values == status
         )
         return Counter(variables["reason"].values[chosen].tolist())
+
+    def refuse_skipped(self) -> None:
+        """Raise `InputError` if every cell of an experiment has skipped its combination."""
+        for name, recorder in self.recorders.items():
+            reasons = self.reasons(name, Status.INADMISSIBLE)
+            if reasons.total() == asked(recorder.study, recorder.ledger.group).sum():
+                raise all_inadmissible(recorder.study, next(iter(reasons)))
 
     def summary(self) -> Summary:
         """Where things stand."""

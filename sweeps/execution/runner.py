@@ -78,7 +78,7 @@ class Runner:
             self._connection.send((function, arguments))
             kind = "part"
             while kind == "part":
-                while not self._connection.poll(0.05):
+                while not self._connection.poll(_seconds_between_looks()):
                     if self.process.poll() is not None:
                         raise EOFError
                     watch()
@@ -202,6 +202,12 @@ class Runners:
 
 _POOLS: dict[str, Runners] = {}
 _LAST = threading.local()
+
+
+def _seconds_between_looks() -> float:
+    """How often to look at a busy runner. Hundreds of them must leave this process some time."""
+    busy = sum(len(pool.busy) for pool in list(_POOLS.values()))
+    return min(max(busy / 500, 0.05), 0.5)
 
 
 def _pool(key: str) -> Runners:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from sweeps.studies.study import Study
 
 LONGEST_TICK = 1.0
-"""A runner is looked at 20 times a second, so a longer gap means that the run was suspended."""
+"""A runner is looked at more often than this, so a longer gap means that the run was suspended."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class _Watch:
         if self.cancelled():
             raise CancelledError
         tick, self.last_look = now - self.last_look, now
-        self.cell_seconds += tick if tick < LONGEST_TICK else 0
+        self.cell_seconds += min(tick, LONGEST_TICK)
         if self.cell != (cell := runner.progress[0]):
             self.cell, self.cell_seconds = cell, 0.0
         if terms.time_limit and cell >= 0 and self.cell_seconds > terms.time_limit:

@@ -132,6 +132,8 @@ class Common(Table):
     """Overrides [grid] for this experiment."""
     files: tuple[str, ...] = ()
     """Further files that your code uses: paths, folders or glob patterns."""
+    untracked: tuple[str, ...] = ()
+    """Files that your code reads but that decide no result: paths, folders or glob patterns."""
     time_limit: Duration | None = None
     """A cell that takes longer fails: seconds, or a text such as "20m"."""
     memory_limit: Memory | None = None

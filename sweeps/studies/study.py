@@ -89,7 +89,7 @@ def study_of(name: str, source: str, table: NetworkTable | CustomTable, folder: 
     """A study without a grid yet. None of the user's code is run."""
     with blamed(source, f"experiments.{name}"):
         experiment = table.experiment()
-        bundle = gather(folder, experiment.code(), experiment.data(), table.files)
+        bundle = gather(folder, experiment.code(), experiment.data(), table.files, table.untracked)
     return Study(name, source, table, experiment, bundle)
 
 
@@ -139,11 +139,15 @@ def surveyed(study: Study, runners: Runners) -> Survey:
             theories = claimed(study.table.theory, curves, study.bundle.root, runners)
             found = replace(found, theories=theories)
     if found.obstacles and all(found.obstacles):
-        raise InputError(
-            f"{study.source}: experiments.{study.name}: every cell is inadmissible: "
-            f"{found.obstacles[0]}"
-        )
+        raise all_inadmissible(study, found.obstacles[0])
     return found
+
+
+def all_inadmissible(study: Study, reason: str) -> InputError:
+    """The error for an experiment that has nothing to compute."""
+    return InputError(
+        f"{study.source}: experiments.{study.name}: every cell is inadmissible: {reason}"
+    )
 
 
 def _take_axes(study: Study, shared: dict[str, Any], runners: Runners) -> set[str]:

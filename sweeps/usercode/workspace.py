@@ -199,6 +199,7 @@ class _TorchLoader(SourceFileLoader):
 
 
 def _unpack(bundle: Bundle, scratch: Path) -> Path:
+    scratch.mkdir(mode=0o700)  # Other users share the folder above it.
     root = scratch / bundle.root.relative_to(bundle.root.anchor)
     root.mkdir(parents=True, exist_ok=True)
     for name, content in bundle.contents.items():

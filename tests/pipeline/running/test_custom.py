@@ -137,3 +137,11 @@ def test_a_cell_can_skip_a_combination(project):
     assert exponents.exponent.sel(alpha=1) == pytest.approx(1)
     skipped = exponents.sel(alpha=0.5)
     assert (skipped.verdict.item(), skipped.reason.item()) == ("inadmissible", "unstable here")
+
+
+def test_an_experiment_whose_every_cell_skips_is_bad_input(served):
+    served.write("model.py", "import eignet\ndef run(M): raise eignet.InadmissibleError('never')")
+    served.configure("M = [1, 2]")
+    ran = served.command("run", "toy.toml")
+    assert ran.returncode == 2
+    assert ran.stderr.endswith("experiments.toy: every cell is inadmissible: never\n")

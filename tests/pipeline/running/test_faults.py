@@ -90,13 +90,13 @@ def test_a_suspension_does_not_count_towards_the_time_limit(served):
             return 1.0
         """,
     )
-    served.configure("M = 1", "time_limit = 2")
+    served.configure("M = 1", "time_limit = 2.5")
     process = served.start("run", "toy.toml")
     served.until((served.folder / "begun").exists, pause=0.01)
     suspended = served.living()
     for each in suspended:
         each.suspend()
-    time.sleep(2.5)
+    time.sleep(3)
     for each in suspended:
         each.resume()
     assert (process.wait(120), served.done()) == (0, 1)

@@ -1,5 +1,6 @@
 """A file that a cell reads is an input, unless that cell made it."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -11,7 +12,12 @@ import numpy as np
 import pytest
 
 from flows.launch import launched
+from sweeps import load_spec, verify_store
 from sweeps.errors import StaleError
+from sweeps.execution.runner import Runners
+from sweeps.studies.inputs import Inputs
+from sweeps.studies.study import resolve
+from sweeps.usercode.reads import Read
 
 READER = """
 import importlib.util, os, subprocess, tempfile
@@ -186,3 +192,37 @@ def test_a_module_edited_in_mid_run_changes_nothing_even_if_it_is_quoted(project
         shutil.copy(project.spec, project.folder / "model.py")
         sweep.wait()
     assert len(np.unique(project.results().error * project.results().M)) == 1
+
+
+def test_a_file_that_cells_read_and_rewrite_is_refused_until_it_is_untracked(project):
+    project.write("logs/count [1].txt", "0")
+    project.write(
+        "model.py",
+        """
+        import pathlib
+
+        def run(M):
+            counter = pathlib.Path("logs/count [1].txt")
+            counter.write_text(str(int(counter.read_text()) + 1))
+            return 1 / M
+        """,
+    )
+    project.configure("M = [1, 2, 4]")
+    with pytest.raises(StaleError, match=r"count \[1\]\.txt changed .* under `untracked`"):
+        project.run()
+    project.configure("M = [1, 2, 4]", 'untracked = ["./logs/"]')
+    assert project.run().counts["done"] == 3
+    assert verify_store(project.store).problems == []
+
+
+def test_a_file_that_only_workers_see_is_held_to_what_they_read_first(project):
+    project.configure()
+    with contextlib.closing(Runners()) as runners:
+        (study,) = resolve(load_spec(project.spec), runners)
+    first = Inputs(study)
+    assert first.note([Read("../scratch/mesh", "one")])
+    first.check()
+    later = Inputs(study, first.attrs())
+    assert (later.changes(), later.note([Read("../scratch/mesh", "one")])) == ([], False)
+    with pytest.raises(StaleError, match="mesh changed during the run, or differs on a worker"):
+        later.note([Read("../scratch/mesh", "two")])
