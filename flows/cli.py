@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import logging
 import signal
 import sys
@@ -68,6 +69,8 @@ class _Stderr(logging.Handler):
 def main() -> None:
     """Exit with 0 when done, 1 when cells failed or a run broke off, and 2 on bad input."""
     gc.set_threshold(100_000)  # Collecting garbage is otherwise a fifth of the imports' time.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has ∝ or γ.
     log = logging.getLogger("sweeps")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Stderr()], False

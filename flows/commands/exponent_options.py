@@ -1,6 +1,7 @@
 """What the commands that fit or print exponents share."""
 
 import contextlib
+import io
 import math
 import sys
 from collections.abc import Iterator, Sequence
@@ -51,7 +52,9 @@ def without_dask() -> Iterator[None]:
 
 
 def print_records(records: Sequence[dict[str, Any]], format: str) -> None:
-    """Write CSV or JSON to stdout."""
+    """Write CSV or JSON to stdout, as UTF-8 whatever the terminal's encoding is."""
     from sweeps.report.tables import to_csv, to_json
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.stdout.write(to_csv(records) if format == "csv" else to_json(records))

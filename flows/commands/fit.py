@@ -10,9 +10,9 @@ from flows.commands.exponent_options import Format, Kappa, WindowText, parse_win
 
 
 def fit(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file with a header.")],
+    table: Annotated[Path, typer.Argument(help="CSV, TSV, aligned text, Markdown, LaTeX or xlsx.")],
     x: Annotated[str, typer.Option(metavar="COL", help="The size or the mesh width.")],
-    y: Annotated[str, typer.Option(metavar="COL", help="The error.")],
+    y: Annotated[list[str], typer.Option(metavar="COL", help="The error. Repeatable.")],
     by: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="Tells curves apart. Repeatable.")
     ] = None,
@@ -22,6 +22,10 @@ def fit(
         typer.Option(help="By default, a width if x has fractions and errors rise with it."),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
+    table_number: Annotated[
+        int | None,
+        typer.Option("--table", metavar="N", help="Which of the tables that have these columns."),
+    ] = None,
     theory: Annotated[
         float | None, typer.Option(metavar="S", help="The exponent that you claim, for a verdict.")
     ] = None,
@@ -29,30 +33,20 @@ def fit(
     window: WindowText = None,
     format: Format = "table",
 ) -> None:
-    """Fit the exponents of any table of errors."""
+    """Fit the exponents of any table of errors. COL is a title, or a number counted from 1."""
     from rich.console import Console
 
-    from sweeps.fitting.tables.fitting import fit_table
+    from sweeps.fitting.tables.fitting import fit_loaded
+    from sweeps.fitting.tables.loading import load_curves
     from sweeps.report.fitted_table import as_rows, fit_summary
 
     ends, power = parse_window(window or "auto"), kappa or 0.0
-    fits = fit_table(
-        table,
-        x,
-        y,
-        by=by or (),
-        seed=seed,
-        x_is=x_is,
-        sheet=sheet,
-        theory=theory,
-        kappa=power,
-        window=ends,
-    )
-    rows = as_rows(fits)
+    loaded = load_curves(table, x, y, by or (), seed, sheet, table_number)
+    rows = as_rows(fit_loaded(loaded, x_is, theory, power, ends))
     for row in rows:
         if row.fit["left_out"]:
             print(f"{table}: left out {row.fit['left_out']}", file=sys.stderr)
     if format == "table":
-        Console().print(fit_summary(rows, x, y, power))
+        Console().print(fit_summary(rows, loaded.x, loaded.ys, power))
     else:
         print_records([row.record() for row in rows], format)

@@ -1,6 +1,7 @@
 """Reading a matrix of numbers from a user's file."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,19 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.tables.numbers import decimal_marks, parse
-from sweeps.fitting.tables.readings import is_workbook, readings
+from sweeps.fitting.tables.numbers import decimal_marks, is_number, parse
+from sweeps.fitting.tables.readings import (
+    Row,
+    delimited_rows,
+    filled_width,
+    is_workbook,
+    read_text,
+    sheet_rows,
+)
 
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$|#+$)")  # But not a spreadsheet's #N/A or #DIV/0!.
 
-Lines = list[tuple[int, list[Any]]]
+Lines = list[Row]
 
 
 def read_array(path: Path, *, column: bool = False) -> Array:
@@ -46,15 +54,16 @@ def _check_finite(matrix: Array, places: list[str]) -> None:
         raise InputError(f"{places[finite.argmin()]} has a missing or infinite value")
 
 
-def _is_number(cell: Any) -> bool:
-    try:
-        return not np.isnan(parse(cell, decimal_marks([cell]) or {"."}))
-    except ValueError:
-        return False
+def _readings(path: Path) -> dict[str, Iterable[Row]]:
+    """The ways to read a file: a workbook by each sheet, and text by each delimiter."""
+    if is_workbook(path):
+        return dict(sheet_rows(path))
+    text = read_text(path)
+    return {delimiter: delimited_rows(text, delimiter) for delimiter in ",;\t| "}
 
 
 def _from_table(path: Path, column: bool) -> Array:
-    bodies = {way: body for way, rows in readings(path).items() if (body := _body(list(rows)))}
+    bodies = {way: body for way, rows in _readings(path).items() if (body := _body(rows))}
     if not bodies:
         raise InputError("it has no rows of numbers")
     if is_workbook(path) and len(bodies) > 1:
@@ -63,17 +72,17 @@ def _from_table(path: Path, column: bool) -> Array:
     def fitness(body: Lines) -> tuple[bool, float]:
         """The right delimiter is the one that leaves numbers between its occurrences."""
         cells = [cell for _, row in body[-20:] for cell in row[:20]]
-        return (len(body[-1][1]) == 1) == column, sum(map(_is_number, cells)) / len(cells)
+        return (len(body[-1][1]) == 1) == column, sum(map(is_number, cells)) / len(cells)
 
     return _matrix(max(bodies.values(), key=fitness))
 
 
-def _body(lines: Lines) -> Lines:
+def _body(rows: Iterable[Row]) -> Lines:
     """From the first row that holds a number, without comments."""
-    lines = [line for line in lines if not _COMMENT.match(str(line[1][0]))]
+    lines = [(n, row[: filled_width(row)]) for n, row in rows if not _COMMENT.match(str(row[0]))]
     for start, (_, row) in enumerate(lines):
-        is_title = len(row) != len(lines[-1][1]) and not _is_number(row[0])
-        if any(map(_is_number, row)) and not is_title:
+        is_title = len(row) != len(lines[-1][1]) and not is_number(row[0])
+        if any(map(is_number, row)) and not is_title:
             return lines[start:]
     return []
 

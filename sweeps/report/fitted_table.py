@@ -25,9 +25,10 @@ def as_rows(fits: Sequence[TableFit]) -> list[Row]:
     return rows
 
 
-def fit_summary(rows: list[Row], x: str, y: str, kappa: float) -> RenderableType:
+def fit_summary(rows: list[Row], x: str, ys: Sequence[str], kappa: float) -> RenderableType:
     """The table, under the law that was fitted and over the reasons for its windows."""
     x, is_size = wording.label(x), rows[0].fit["x_is"] == "size"
+    y = ys[0] if len(ys) == 1 else "y"
     law = f"{y} ∝ {x}^{'-' * is_size}exponent" + f" · |log {x}|^{kappa:g}" * bool(kappa)
     kind = f"{x} is a {'size' if is_size else 'mesh width'}"
     judged = ("theory", "verdict") if "verdict" in rows[0].fit else ()

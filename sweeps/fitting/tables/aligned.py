@@ -1,0 +1,172 @@
+"""Tables with only spaces between their cells, whether or not the columns are aligned."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from sweeps.fitting.tables.aligned_header import (
+    HeaderLine,
+    header_by_position,
+    header_in_order,
+    header_line,
+)
+from sweeps.fitting.tables.blocks import Block, Search, tables_in
+from sweeps.fitting.tables.boxed import RULE
+from sweeps.fitting.tables.delimited import is_header_of_numbers
+from sweeps.fitting.tables.names import name_key
+from sweeps.fitting.tables.numbers import is_number, is_word
+from sweeps.fitting.tables.positions import Span, read_by_position, words_in
+from sweeps.fitting.tables.rates import is_rate_title
+from sweeps.fitting.tables.readings import Row, tidy
+from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+
+MOST_LINES_ABOVE = 8
+"""How far above its rows a header is looked for."""
+LONE_BAR = re.compile(r"[│┃║]|(?<!\S)\|(?!\S)|(?<=\d)\||\|(?=\s*\d)")
+
+
+def aligned_tables(text: str, search: Search) -> list[Table]:
+    """The tables among lines of words."""
+    if any(bar in text for bar in "|│┃║"):
+        text = LONE_BAR.sub(" ", text)
+    # A space of another kind within a number separates its thousands.
+    text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)", "'", text)
+    lines = re.sub(r"[^\S\n ]", " ", text.expandtabs()).split("\n")
+    rows = ((n, _texts(line)) for n, line in enumerate(lines, 1) if not RULE.fullmatch(line))
+    return tables_in(rows, Aligned(lines), search)
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """The layout in which a row is a line's words, and a blank cell leaves no word."""
+
+    lines: list[str]
+
+    def is_comment(self, cells: list[Any]) -> bool:
+        """Whether the line begins with the comment sign of NumPy, gnuplot or MATLAB."""
+        return bool(cells[0].startswith(("#", "%")))
+
+    def is_data(self, cells: list[Any], previous: list[Any] | None) -> bool:
+        """Tell rows from log lines, which have more words and seldom two values side by side."""
+        numbers, words = sum(map(is_number, cells)), sum(map(is_word, cells))
+        if not numbers:
+            return False
+        if previous is None:
+            return numbers > 1 or not words or _has_adjacent_values(cells)
+        usual_words = sum(map(is_word, previous))
+        begins_alike = is_word(cells[0]) == is_word(previous[0])
+        if usual_words and not _has_adjacent_values(previous):
+            return begins_alike and words <= usual_words
+        # One word may stand for a value, as in "64 diverged".
+        has_few_words = words <= usual_words + is_number(cells[0])
+        return _has_adjacent_values(cells) or (begins_alike and has_few_words)
+
+    def holds(self, cells: list[Any], title: str) -> bool:
+        """Whether the line has every word of the title."""
+        keys = {name_key(cell) for cell in cells}
+        return all(name_key(word) in keys for word in title.split())
+
+    def arrange(self, block: Block) -> Table:
+        """Read the rows by position if they are aligned, and else by the order of their words."""
+        table, rows = self._read(block), block.rows
+        if not table.header and len(rows) > 1 and is_header_of_numbers(rows[0][1], rows[1][1]):
+            table = self._read(Block(rows[:1], rows[1:]))
+        if block.above and not table.header:
+            line = block.above[-1][0]
+            text = f"{tidy(self.lines[line - 1])!r:.100}"
+            fault = f"the words of line {line}, {text}, cannot be matched to the columns"
+            table = replace(table, header_fault=fault)
+        return _with_split_labels_joined(table)
+
+    def _read(self, block: Block) -> Table:
+        above = [header_line(self.lines[n - 1]) for n, _ in block.above[-MOST_LINES_ABOVE:]]
+        reading = self._by_position(block.rows)
+        if reading is None:
+            return _in_order(above, block.rows)
+        spans, rows = reading
+        table = Table(header_by_position(above, spans, rows), rows)
+        if not table.header and all(len(cells) == len(block.rows[0][1]) for _, cells in block.rows):
+            # A few unaligned rows may leave a gap by chance.
+            in_order = _in_order(above, block.rows)
+            if in_order.header and in_order.width != table.width:
+                return in_order
+        return table
+
+    def _by_position(self, rows: list[Row]) -> tuple[list[Span], list[Row]] | None:
+        """The columns and the rows, or None if the lines are not aligned."""
+        first = rows[:SAMPLE_ROWS]
+        if all(len(cells) == len(rows[0][1]) for _, cells in rows):
+            # If no row is short and the first rows have no blanks, the others need no positions.
+            reading = read_by_position([words_in(self.lines[n - 1]) for n, _ in first])
+            if reading is None:
+                return None
+            if reading[1] == [cells for _, cells in first]:
+                return reading[0], rows
+        elif not any(re.search(r"^ | {2}", self.lines[n - 1]) for n, _ in rows):
+            # Without any padding, a short row lines up only by chance.
+            return None
+        reading = read_by_position([words_in(self.lines[n - 1]) for n, _ in rows])
+        if reading is None:
+            return None
+        return reading[0], [(n, cells) for (n, _), cells in zip(rows, reading[1], strict=True)]
+
+
+def _in_order(above: list[HeaderLine], rows: list[Row]) -> Table:
+    """Take each word for a cell. A row with too few is refused unless it lacks only rates."""
+    width = max(len(cells) for _, cells in rows)
+    titles = header_in_order(above, width)
+    header = [titles] if titles else []
+    full_rows: list[Row] = []
+    for line, cells in rows:
+        full = cells if len(cells) == width else _with_blanks(cells, titles, not full_rows)
+        if full is None:
+            fault = (
+                f"line {line} has {len(cells)} values where others have {width}, and the lines "
+                "are not aligned; write - in each empty cell, and quote labels with spaces"
+            )
+            return Table(header, rows, fault)
+        full_rows.append((line, full))
+    return Table(header, full_rows)
+
+
+def _texts(line: str) -> list[str]:
+    """The line's words. Most lines have none with a space in it, and are split more quickly."""
+    if re.search(r"[^\w\s.,+\-]| x ", line):
+        return [tidy(word.text) for word in words_in(line)]
+    return line.split()
+
+
+def _has_adjacent_values(cells: list[str]) -> bool:
+    return any(not is_word(left) and not is_word(right) for left, right in pairwise(cells))
+
+
+def _with_blanks(cells: list[str], titles: list[str], is_first: bool) -> list[str] | None:
+    """A short row with its blank cells put in, if there is no doubt where they belong."""
+    if len(cells) == 1:
+        return cells
+    rates = [place for place, title in enumerate(titles) if is_rate_title(title)]
+    if not rates or len(cells) + len(rates) != len(titles):
+        return None
+    if not is_first and rates[0] < len(cells):
+        return None
+    values = iter(cells)
+    return ["" if place in rates else next(values) for place in range(len(titles))]
+
+
+def _with_split_labels_joined(table: Table) -> Table:
+    """Join a column of words to the next if one title stands over both, as over "degree 2"."""
+    for place in reversed(range(table.width - 1)):
+        if not all(map(is_word, table.column(place, SAMPLE_ROWS))):
+            continue
+        own, following = table.titles(place), table.titles(place + 1)
+        if own and own == following:
+            header = [[*row[:place], *row[place + 1 :]] for row in table.header]
+            rows = [
+                (n, [*row[:place], " ".join(row[place : place + 2]).strip(), *row[place + 2 :]])
+                for n, row in table.rows
+            ]
+            table = replace(table, header=header, rows=rows)
+        elif table.header_fault or (table.header and not (own and following)):
+            table = replace(table, has_doubtful_labels=True)
+    return table

@@ -1,0 +1,153 @@
+"""Cutting a file's rows into runs of numbers, each with the text above it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Protocol
+
+from sweeps.fitting.tables.names import name_key
+from sweeps.fitting.tables.numbers import is_number, is_word, rough_value
+from sweeps.fitting.tables.readings import Row
+from sweeps.fitting.tables.table import Table
+
+SETTLED_ROWS = 20
+"""After this many rows, one that has its numbers in the usual places is not examined further."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows with numbers, and the rows between them and the previous block."""
+
+    above: list[Row]
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is known of the table that is wanted."""
+
+    titles: Sequence[str]
+    """A row that holds all of these is a header, even if its other cells are numbers."""
+    is_grouped: bool
+    """Whether columns tell curves or seeds apart, so that the sizes may start again."""
+
+
+class Layout(Protocol):
+    """A way of setting out tables."""
+
+    def is_comment(self, cells: list[Any]) -> bool:
+        """Whether the row is commented out. It may still be a header."""
+
+    def is_data(self, cells: list[Any], previous: list[Any] | None) -> bool:
+        """Whether the row goes on from the `previous` row of data, or may begin a table."""
+
+    def holds(self, cells: list[Any], title: str) -> bool:
+        """Whether the row has this title."""
+
+    def arrange(self, block: Block) -> Table:
+        """Put the block's cells and titles in their columns."""
+
+
+def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table]:
+    """The tables among these rows.
+
+    Rows that resume after a line of text become a second table with the same header. So they
+    are neither lost nor mixed with the first, which may be of another method.
+    """
+    tables: list[Table] = []
+    last: Block | None = None
+    stray: list[Row] = []
+    for block in _blocks(rows, layout, search):
+        table = layout.arrange(Block(stray + block.above, block.rows))
+        if last and _resumes(block, table, last, tables[-1]):
+            block = Block(last.above, block.rows)
+            table = layout.arrange(block)
+        elif len(block.rows) == 1 and not _names_columns(table, search):
+            # A lone row may be a log line, or the top of the next header.
+            stray = [*block.above, *block.rows]
+            continue
+        tables.append(table)
+        last, stray = replace(block, above=stray + block.above), []
+    return tables
+
+
+def _blocks(rows: Iterable[Row], layout: Layout, search: Search) -> Iterator[Block]:
+    """Runs of data. Comments, and text that repeats what stands above a run, do not end it."""
+    block: Block | None = None
+    text: list[Row] = []
+    known_text: set[tuple[Any, ...]] = set()
+    is_usual: Callable[[list[Any]], bool] | None = None
+    for row in rows:
+        cells = row[1]
+        if block and is_usual and not text and is_usual(cells):
+            block.rows.append(row)
+            continue
+        has_titles = search.titles and all(layout.holds(cells, title) for title in search.titles)
+        if has_titles or layout.is_comment(cells):
+            text.append(row)
+            continue
+        goes_on = block is not None and layout.is_data(cells, block.rows[-1][1])
+        if not goes_on and not layout.is_data(cells, None):
+            text.append(row)
+            continue
+        is_new_text = any(tuple(c) not in known_text and not layout.is_comment(c) for _, c in text)
+        if block and goes_on and not is_new_text and not (text and _restarts(cells, block, search)):
+            block.rows.append(row)
+            if len(block.rows) >= SETTLED_ROWS:
+                is_usual = _same_shape_as(cells)
+        else:
+            if block:
+                yield block
+            block, is_usual = Block(text, [row]), None
+            known_text = {tuple(above) for _, above in text}
+        text = []
+    if block:
+        yield block
+
+
+def _same_shape_as(model: list[Any]) -> Callable[[list[Any]], bool] | None:
+    """A quick test for rows as long as the model, with its first and last number in place."""
+    places = [place for place, cell in enumerate(model) if is_number(cell)]
+    if not places:
+        return None
+    first, last = places[0], places[-1]
+    return lambda cells: (
+        len(cells) == len(model)
+        and is_number(cells[first])
+        and is_number(cells[last])
+        and not str(cells[0]).startswith("#")
+    )
+
+
+def _first_number(cells: list[Any]) -> float:
+    return rough_value(next(filter(is_number, cells), ""))
+
+
+def _restarts(cells: list[Any], block: Block, search: Search) -> bool:
+    """Whether the row goes back to the block's first size, as another table would."""
+    first, last = _first_number(block.rows[0][1]), _first_number(block.rows[-1][1])
+    return not search.is_grouped and _first_number(cells) == first != last
+
+
+def _names_columns(table: Table, search: Search) -> bool:
+    keys = {name_key(title) for row in table.header for title in row}
+    return bool(search.titles) and all(name_key(title) in keys for title in search.titles)
+
+
+def _resumes(block: Block, table: Table, last: Block, last_table: Table) -> bool:
+    """Whether the block has the shape of the last one, and no header that is clearly its own."""
+    model = last.rows[-1][1]
+    shape = list(map(is_word, model))
+    if not any(list(map(is_word, cells)) == shape for _, cells in block.rows[:3]):
+        return False
+    if not table.header:
+        return True
+    for own, earlier in zip(table.header[-1], (last_table.header or [[]])[-1], strict=False):
+        if own and name_key(own) == name_key(earlier):
+            return False
+    # Any sentence with a word for each column could pass for a header.
+    sizes = [_first_number(cells) for _, cells in (*last.rows[-2:], block.rows[0])]
+    steps = [after - before for before, after in pairwise(sizes)]
+    sizes_go_on = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    is_set_apart = bool(block.above) and block.above[0][0] > last.rows[-1][0] + 1
+    return bool(last_table.header) and (sizes_go_on or not is_set_apart)
