@@ -11,7 +11,7 @@ from rich.table import Table
 
 SIZE_TITLES = ["N", "cells", "mesh cells", "n dofs", "unknowns"]
 ERROR_TITLES = ["L2", "H1", "Linf", "u L2", "velocity H1", "max error", "e", "flux L2-post", "loss"]
-LABELS = ["P1", "linear", "two words", "degree 2"]
+LABELS = ["P1", "linear", "two words", "degree 2", "P2"]
 LOG_LINES = [
     "Solving linear variational problem.",
     "Running on 4 processes with degree 2",

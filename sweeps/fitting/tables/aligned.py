@@ -16,9 +16,10 @@ from sweeps.fitting.tables.boxed import RULE
 from sweeps.fitting.tables.delimited import is_header_of_numbers
 from sweeps.fitting.tables.names import name_key
 from sweeps.fitting.tables.numbers import is_number, is_word
-from sweeps.fitting.tables.positions import Span, read_by_position, words_in
+from sweeps.fitting.tables.positions import Span, columns_under, phrases, read_by_position, words_in
 from sweeps.fitting.tables.rates import is_rate_title
 from sweeps.fitting.tables.readings import Row, tidy
+from sweeps.fitting.tables.split_cells import join_split_labels, refuse_split_thousands
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
 MOST_LINES_ABOVE = 8
@@ -58,7 +59,9 @@ class Aligned:
         begins_alike = is_word(cells[0]) == is_word(previous[0])
         if usual_words and not _has_adjacent_values(previous):
             return begins_alike and words <= usual_words
-        # One word may stand for a value, as in "64 diverged".
+        # One word may stand for a value, as in "64 diverged" or "64k 0.001".
+        if len(cells) == len(previous) and words <= usual_words + 1:
+            return True
         has_few_words = words <= usual_words + is_number(cells[0])
         return _has_adjacent_values(cells) or (begins_alike and has_few_words)
 
@@ -76,8 +79,9 @@ class Aligned:
             line = block.above[-1][0]
             text = f"{tidy(self.lines[line - 1])!r:.100}"
             fault = f"the words of line {line}, {text}, cannot be matched to the columns"
-            table = replace(table, header_fault=fault)
-        return _with_split_labels_joined(table)
+            is_padded = len(phrases(header_line(self.lines[line - 1]).words)) > 1
+            table = replace(table, header_fault=fault, has_doubtful_numbering=is_padded)
+        return refuse_split_thousands(join_split_labels(table), self.lines)
 
     def _read(self, block: Block) -> Table:
         above = [header_line(self.lines[n - 1]) for n, _ in block.above[-MOST_LINES_ABOVE:]]
@@ -86,6 +90,8 @@ class Aligned:
             return _in_order(above, block.rows)
         spans, rows = reading
         table = Table(header_by_position(above, spans, rows), rows)
+        if above and not table.header:
+            table = _with_empty_columns(above, spans, rows) or table
         if not table.header and all(len(cells) == len(block.rows[0][1]) for _, cells in block.rows):
             # A few unaligned rows may leave a gap by chance.
             in_order = _in_order(above, block.rows)
@@ -110,6 +116,22 @@ class Aligned:
         if reading is None:
             return None
         return reading[0], [(n, cells) for (n, _), cells in zip(rows, reading[1], strict=True)]
+
+
+def _with_empty_columns(
+    above: list[HeaderLine], spans: list[Span], rows: list[Row]
+) -> Table | None:
+    """The table with an empty column under each title that stands over none, if that fits."""
+    titles = phrases(above[-1].words)
+    empty = [Span(title.start, title.end) for title in titles if not columns_under(title, spans)]
+    all_spans = sorted(spans + empty)
+    if not empty or len(all_spans) != len(titles) or 2 * len(empty) > len(spans):
+        return None
+    if any(columns_under(title, all_spans) != [i] for i, title in enumerate(titles)):
+        return None
+    places = [spans.index(span) if span in spans else None for span in all_spans]
+    filled = [(n, ["" if p is None else cells[p] for p in places]) for n, cells in rows]
+    return Table([[tidy(title.text) for title in titles]], filled)
 
 
 def _in_order(above: list[HeaderLine], rows: list[Row]) -> Table:
@@ -152,21 +174,3 @@ def _with_blanks(cells: list[str], titles: list[str], is_first: bool) -> list[st
         return None
     values = iter(cells)
     return ["" if place in rates else next(values) for place in range(len(titles))]
-
-
-def _with_split_labels_joined(table: Table) -> Table:
-    """Join a column of words to the next if one title stands over both, as over "degree 2"."""
-    for place in reversed(range(table.width - 1)):
-        if not all(map(is_word, table.column(place, SAMPLE_ROWS))):
-            continue
-        own, following = table.titles(place), table.titles(place + 1)
-        if own and own == following:
-            header = [[*row[:place], *row[place + 1 :]] for row in table.header]
-            rows = [
-                (n, [*row[:place], " ".join(row[place : place + 2]).strip(), *row[place + 2 :]])
-                for n, row in table.rows
-            ]
-            table = replace(table, header=header, rows=rows)
-        elif table.header_fault or (table.header and not (own and following)):
-            table = replace(table, has_doubtful_labels=True)
-    return table

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sweeps.fitting.tables.aligned_titles import titles_over
+from sweeps.fitting.tables.numbers import is_word
 from sweeps.fitting.tables.positions import Span, Word, phrases, words_in
 from sweeps.fitting.tables.rates import looks_like_rates
 from sweeps.fitting.tables.readings import Row, tidy
@@ -34,11 +35,12 @@ def header_by_position(
     above: list[HeaderLine], spans: list[Span], rows: list[Row]
 ) -> list[list[str]]:
     """The titles of the nearest line that fits the columns, under those of padded lines over it."""
-    columns = zip(*(cells for _, cells in rows[:SAMPLE_ROWS]), strict=True)
+    columns = list(zip(*(cells for _, cells in rows[:SAMPLE_ROWS]), strict=True))
     is_rate = [place > 0 and looks_like_rates(cells) for place, cells in enumerate(columns)]
+    is_label = [all(map(is_word, cells)) for cells in columns]
     header: list[list[str]] = []
     for line in _candidates(above):
-        titles = titles_over(line.words, spans, is_rate)
+        titles = titles_over(line.words, spans, is_rate, is_label)
         if titles and (line.is_padded or _title_count(header) < 2):
             header.insert(0, [tidy(title) for title in titles])
         elif _title_count(header) > 1:
@@ -49,9 +51,10 @@ def header_by_position(
 def header_in_order(above: list[HeaderLine], width: int) -> list[str]:
     """The nearest line that has a title for each column, or no titles."""
     for line in _candidates(above):
-        for titles in (phrases(line.words), line.words):
-            if len(titles) == width:
-                return [tidy(title.text) for title in titles]
+        groups = phrases(line.words)
+        titles = groups if len(groups) > 1 else line.words
+        if len(titles) == width:
+            return [tidy(title.text) for title in titles]
     return []
 
 

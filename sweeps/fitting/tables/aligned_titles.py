@@ -2,18 +2,26 @@
 
 from itertools import pairwise
 
-from sweeps.fitting.tables.positions import Span, Word, joined, phrases
+from sweeps.fitting.tables.positions import Span, Word, columns_under, joined, phrases
+from sweeps.fitting.tables.rates import is_rate_title
+
+Placed = tuple[Word, int, int]
+"""A title, and the first and last column that it stands for."""
 
 
-def titles_over(words: list[Word], spans: list[Span], is_rate: list[bool]) -> list[str] | None:
+def titles_over(
+    words: list[Word], spans: list[Span], is_rate: list[bool], is_label: list[bool]
+) -> list[str] | None:
     """A title for each column, or None if the line is no header or can be read in two ways.
 
     A line is read by position if it is aligned with the columns, and otherwise in order if it
-    has one title for each. `is_rate` marks the columns that may share the title on their left.
+    has one title for each. A title may span an error and its rates, or the parts of a label.
     """
     groups = phrases(words)
     is_padded = len(groups) > 1
     placed = _by_position(words, spans, is_rate)
+    if any(not (is_label[i] or is_rate[i + 1]) for _, a, b in placed for i in range(a, b)):
+        placed = []
     if placed and all(_is_flush(title, spans, first, last) for title, first, last in placed):
         return _one_for_each_column(placed, len(spans))
     if len(groups) == len(spans):
@@ -29,10 +37,6 @@ def titles_over(words: list[Word], spans: list[Span], is_rate: list[bool]) -> li
     return None
 
 
-Placed = tuple[Word, int, int]
-"""A title, and the first and last column that it stands for."""
-
-
 def _one_for_each_column(placed: list[Placed], columns: int) -> list[str]:
     titles = [""] * columns
     for title, first, last in placed:
@@ -41,10 +45,12 @@ def _one_for_each_column(placed: list[Placed], columns: int) -> list[str]:
 
 
 def _is_flush(title: Word, spans: list[Span], first: int, last: int) -> bool:
-    """Whether the title is set to the left, the right or the middle of its columns."""
+    """Whether the title is set to the left, right or middle of its columns, or joins them."""
     start, end = spans[first].start, spans[last].end
     # A column's field may be wider than its values, which moves its middle a little.
     is_centred = abs(title.start + title.end - start - end) <= (2 if first == last else 4)
+    if first < last and title.start < spans[first].end < title.end:
+        return True
     return title.start == start or title.end in (end, spans[first].end) or is_centred
 
 
@@ -54,7 +60,7 @@ def _by_position(words: list[Word], spans: list[Span], is_rate: list[bool]) -> l
     for phrase in phrases(words):
         members = [word for word in words if phrase.start <= word.start < phrase.end]
         for title in _split(members, spans, is_rate):
-            under = _columns_under(title, spans)
+            under = columns_under(title, spans)
             if under:
                 placed.append((title, under[0], under[-1]))
                 continue
@@ -67,17 +73,13 @@ def _by_position(words: list[Word], spans: list[Span], is_rate: list[bool]) -> l
     return _with_untitled_rates(placed, is_rate)
 
 
-def _columns_under(word: Word, spans: list[Span]) -> list[int]:
-    return [i for i, span in enumerate(spans) if span.start < word.end and word.start < span.end]
-
-
 def _split(words: list[Word], spans: list[Span], is_rate: list[bool]) -> list[Word]:
     """Cut words with single spaces between them where one column's title ends."""
     titles: list[Word] = []
     current: list[Word] = []
     for i, word in enumerate(words):
-        taken = _columns_under(joined(current), spans) if current else []
-        ahead = _columns_under(joined(words[i:]), spans)
+        taken = columns_under(joined(current), spans) if current else []
+        ahead = columns_under(joined(words[i:]), spans)
         if taken and ahead and ahead[0] > taken[-1]:
             title, own, following = joined(current), spans[taken[-1]], spans[ahead[0]]
             is_right_aligned = title.end == own.end
@@ -85,7 +87,9 @@ def _split(words: list[Word], spans: list[Span], is_rate: list[bool]) -> list[Wo
             if is_rate[ahead[0]]:
                 # A centred title may have its space just over the gap before the rates.
                 ends_flush = any(later.end == following.end for later in words[i:])
-                is_cut = is_cut and (ends_flush or title.start <= own.start)
+                both_start_flush = (title.start, word.start) == (own.start, following.start)
+                is_cut = (is_cut and ends_flush) or both_start_flush or is_rate_title(word.text)
+                is_cut = is_cut and word.end > own.end
             if is_cut:
                 titles.append(title)
                 current = []

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from sweeps.fitting.tables.blocks import Block, Search, tables_in
-from sweeps.fitting.tables.delimited import Cells, holds_several_numbers
+from sweeps.fitting.tables.delimited import MOST_NOTES, Cells, holds_several_numbers
 from sweeps.fitting.tables.markup import markdown_to_text
 from sweeps.fitting.tables.numbers import is_number
 from sweeps.fitting.tables.readings import Row
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
-BAR = re.compile(r"(?<!\\)[|│┃║]")
+BAR = re.compile(r"[|│┃║](?<!\\.)")
 RULE = re.compile(r"[\s#>|:+=_~*\-\u2500-\u257f]*")
 """A line that draws and holds no text, or an empty one."""
 
@@ -27,9 +27,11 @@ class Boxed(Cells):
         """Cut each header row where the rows below have their bars, if the bars line up."""
         line, cells = max(block.rows[:SAMPLE_ROWS], key=lambda row: len(row[1]))
         model = self.lines[line - 1]
-        above = [(n, _titles(self.lines[n - 1], model) or titles) for n, titles in block.above]
+        nearest = block.above[-MOST_NOTES:]
+        above = [(n, _titles(self.lines[n - 1], model) or titles) for n, titles in nearest]
         table = super().arrange(Block(above, block.rows))
-        if table.header and len(table.header[-1]) > len(cells) and BAR.match(model.lstrip()):
+        titles = table.header[-1] if table.header else []
+        if len(titles) > len(cells) and (BAR.match(model.lstrip()) or "" in titles):
             fault = "the header has more cells than any row; write a bar within a title as \\|"
             return replace(table, header=[], header_fault=fault)
         return table
@@ -55,7 +57,7 @@ def _rows(lines: list[str]) -> Iterator[Row]:
         if not has_bars:
             yield from ((number, [f"text: {line}"]) for number, line in filled)
             continue
-        rows = [(number, BAR.split(line.lstrip("> "))) for number, line in filled]
+        rows = [(number, _split(line.lstrip("> "))) for number, line in filled]
         # Without a frame, a row that begins with a bar has an empty first cell.
         is_framed = 2 * sum(not cells[0].strip() for _, cells in rows) > len(rows)
         for number, cells in rows:
@@ -64,8 +66,13 @@ def _rows(lines: list[str]) -> Iterator[Row]:
             yield number, [_text(cell) for cell in cells]
 
 
+def _split(line: str) -> list[str]:
+    # Most lines have plain bars and no escapes, and are split more quickly.
+    return line.split("|") if line.isascii() and "\\" not in line else BAR.split(line)
+
+
 def _text(cell: str) -> str:
-    return markdown_to_text(re.sub(r'^"(.*)"$', r"\1", cell.strip()))
+    return markdown_to_text(cell.strip().strip('"'))
 
 
 def _titles(line: str, model: str) -> list[str]:

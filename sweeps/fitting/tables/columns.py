@@ -33,13 +33,19 @@ def place_of(table: Table, name: ColumnName) -> int:
                 f"{name} is the title of column {titled[0] + 1}, and also a column number; "
                 f"write title:{name} or column:{name}\n{table.describe()}"
             )
-        if table.has_doubtful_labels and name.title and not titled:
+        if table.has_doubtful_numbering and name.title and not titled:
             raise InputError(
-                "a label with a space in it may have been counted as two columns; check the "
-                f"numbers below, and write them as in column:{name}\n{table.describe()}"
+                "its columns can be counted in more than one way; check the numbers "
+                f"below, and write them as in column:{name}\n{table.describe()}"
             )
         return numbered
     first, *others = titled
+    lowest = table.header[-1][first] if first < len(table.header[-1]) else ""
+    if is_number(lowest) and not name_key(name.title or "").endswith(name_key(lowest)):
+        raise InputError(
+            f"the {lowest} under {name} may be part of its title or its first value; correct "
+            f"that row, or give the whole title\n{table.describe()}"
+        )
     is_span = others == list(range(first + 1, first + len(titled)))
     if not is_span or not all(_is_rate_beside(table, place, first) for place in others):
         numbers = " and ".join(str(place + 1) for place in titled)

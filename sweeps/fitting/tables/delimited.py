@@ -12,6 +12,7 @@ from sweeps.fitting.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS, Table
 
 MOST_NOTES = 20
 """Rows of one cell that may stand between a header and its table."""
+MISTYPED_NUMBER = re.compile(r"(\\[a-z]+)?\W*\d\S*")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Cells:
             return True
         pairs = zip(cells, previous or [], strict=False)
         under_numbers = [str(cell) for cell, above in pairs if is_number(above)]
-        return len(under_numbers) > 1 and all(re.fullmatch(r"\W*\d\S*", c) for c in under_numbers)
+        return len(under_numbers) > 1 and all(MISTYPED_NUMBER.fullmatch(c) for c in under_numbers)
 
     def holds(self, cells: list[Any], title: str) -> bool:
         """Whether a cell is this title."""
@@ -54,11 +55,17 @@ def delimited_tables(text: str, delimiter: str, search: Search) -> list[Table]:
     """The tables that this delimiter truly separates."""
     if delimiter not in text:
         return []
-    return [
-        replace(table, comma_separated=delimiter == ",")
+    tables = [
+        table
         for table in tables_in(delimited_rows(text, delimiter), Cells(), search)
-        if (_has_titles(table, search) or _has_separate_numbers(table))
-        and not (delimiter == "\t" and _is_padded(table))
+        if _has_titles(table, search) or _has_separate_numbers(table)
+    ]
+    if delimiter != "\t":
+        return [replace(table, comma_separated=delimiter == ",") for table in tables]
+    return [
+        replace(table, has_doubtful_numbering=_has_empty_column(table))
+        for table in tables
+        if not _is_padded(table)
     ]
 
 
@@ -108,6 +115,12 @@ def _is_padded(table: Table) -> bool:
     rows = [*table.header, *(cells for _, cells in table.rows[:SAMPLE_ROWS])]
     filled = [{place for place, cell in enumerate(cells) if cell} for cells in rows]
     return max(map(len, filled)) < len(set().union(*filled))
+
+
+def _has_empty_column(table: Table) -> bool:
+    """Whether a column has neither title nor values, so that a reader would not count it."""
+    places = range(filled_width(table.rows[0][1]))
+    return any(not table.titles(p) and not any(table.column(p, SAMPLE_ROWS)) for p in places)
 
 
 def _header(above: list[Row]) -> list[Row]:

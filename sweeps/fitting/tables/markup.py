@@ -28,6 +28,7 @@ MACROS = {
     "|": ("", "‖"),
 }
 """The arguments and the text of macros that tables use, beyond what pylatexenc knows."""
+MARKDOWN_SIGN = re.compile(r"[*_`$<&\[\\]")
 HTML_TAGS = {"<sup>": "^", "<sub>": "_", "<br>": " ", "<br/>": " ", "<br />": " "}
 
 
@@ -53,7 +54,7 @@ def latex_to_text(source: str) -> str:
 
 def markdown_to_text(source: str) -> str:
     """The cell without emphasis, code marks, links and HTML tags, and with `$…$` read as LaTeX."""
-    if not re.search(r"[*_`$<&\[\\]", source):
+    if not MARKDOWN_SIGN.search(source):
         return tidy(source)
     source = re.sub(r"\$[^$]+\$", lambda formula: latex_to_text(formula[0]), source)
     # The stars of 4*4*4 are not emphasis.

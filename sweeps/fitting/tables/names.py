@@ -40,6 +40,7 @@ def name_key(name: str) -> str:
     """What is compared of a name: not its case, spacing, comment sign or mathematical markup."""
     if "\\" in name:
         name = latex_to_text(name)
-    letters = unicodedata.normalize("NFKC", name).casefold()
-    # A hyphen counts as a space, but a minus sign does not.
-    return re.sub(r"[\s_^{}$\u200b\ufeff]|(?<=\w)-(?!\d)|(?<=[^\W\d]{2})-", "", letters).lstrip("#")
+    letters = unicodedata.normalize("NFKC", name).casefold().replace("‖", "||")
+    letters = re.sub(r"[\s_^{}$\u200b\ufeff]", "", letters).lstrip("#")
+    # A hyphen counts as a space, but the minus sign of -1 or of 1e-3 does not.
+    return re.sub(r"(?<=\w)-(?!\d)|(?<=[^\W\d]{2})-", "", letters)

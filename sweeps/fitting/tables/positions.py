@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sweeps.fitting.tables.numbers import is_word
+from sweeps.fitting.tables.numbers import is_number, is_word
 
 WORD = re.compile(
     r"""
@@ -67,6 +67,11 @@ def column_spans(words: Iterable[Word]) -> list[Span]:
     return spans
 
 
+def columns_under(word: Word, spans: list[Span]) -> list[int]:
+    """The columns that share a character's place with the word."""
+    return [i for i, span in enumerate(spans) if span.start < word.end and word.start < span.end]
+
+
 def read_by_position(lines: list[list[Word]]) -> tuple[list[Span], list[list[str]]] | None:
     """The columns and each line's cells, or None if the lines are not aligned."""
     lines = [_with_labels_joined(words) for words in lines]
@@ -91,9 +96,11 @@ def read_by_position(lines: list[list[Word]]) -> tuple[list[Span], list[list[str
 
 def _with_labels_joined(words: list[Word]) -> list[Word]:
     """Join the words of a label, if wider gaps set the label off from what is around it."""
+    if sum(word.text[:1].isalpha() for word in words) < 2:
+        return words
     labels = [p for p in phrases(words) if " " in p.text and all(map(is_word, p.text.split()))]
     others = [w for w in words if not any(p.start <= w.start < p.end for p in labels)]
-    return sorted(labels + others, key=lambda word: word.start) if labels else words
+    return sorted(labels + others, key=lambda word: word.start)
 
 
 def _is_straight(column: list[Word]) -> bool:
@@ -101,5 +108,5 @@ def _is_straight(column: list[Word]) -> bool:
 
     A number that outgrows its field pushes the rest of its line a little to the right.
     """
-    numbers = [word for word in column if not is_word(word.text) and word.text[-1:].isdigit()]
+    numbers = [word for word in column if is_number(word.text)]
     return not numbers or max(w.start for w in numbers) <= min(w.end for w in numbers) + 1

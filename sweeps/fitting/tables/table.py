@@ -24,8 +24,8 @@ class Table:
     """Why the line above the rows gave no titles. Column numbers still serve."""
     header_line: int | None = None
     """The line of the header's first row."""
-    has_doubtful_labels: bool = False
-    """Whether a label with a space in it may have been counted as two columns."""
+    has_doubtful_numbering: bool = False
+    """Whether a reader may count the columns otherwise, as when a label has a space in it."""
     sheet: str = ""
     comma_separated: bool = False
 
