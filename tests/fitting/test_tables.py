@@ -11,16 +11,6 @@ CLEAN = "cells,error\n" + "".join(f"{x},{y}\n" for x, y in ROWS)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def fit(tmp_path):
-    def run(text, x="cells", y="error", **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return fit_table(path, x, y, **options)
-
-    return run
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -57,6 +47,8 @@ def test_a_table_as_it_is_saved_gives_the_clean_answer(fit, text):
         ("n," + CLEAN.replace("\n", "\nx,").removesuffix("x,") + "Total,21760,0.6", "totals"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("cells,error\n", "no rows"),
+        ("cells,error\n2,\n4,-\n", "error has no value in any row"),
+        (CLEAN + "65536;0.0001\n", "line 6: cells = '65536;0.0001' is not a number"),
         ("", "empty"),
     ],
 )
@@ -74,6 +66,28 @@ def test_errors_without_a_logarithm_are_named(fit):
         "line 8 (cells = 8): error is missing",
         "line 9 (cells = 16): error is missing",
     ]
+
+
+def test_step_zero_is_left_out_and_named(fit):
+    ((_, result),) = fit(CLEAN + "0,11\n")
+    assert result["exponent"] == pytest.approx(1.5)
+    assert result["left_out"] == "line 6: cells is zero"
+
+
+def test_a_logger_may_give_each_metric_a_row_of_its_own(fit):
+    rows = "".join(f"{n},{1 / n},\n{n},,{n**-2}\n" for n in (2, 4, 8))
+    fits = fit("step,train,test\n" + rows, "step", ["train", "test"])
+    assert [(f.labels, f.fit["exponent"], f.fit["left_out"]) for f in fits] == [
+        ({"y": "train"}, pytest.approx(1), ""),
+        ({"y": "test"}, pytest.approx(2), ""),
+    ]
+
+
+def test_labels_that_look_the_same_are_one_curve(fit):
+    labels = ["P1 mesh", "P1\u00a0mesh", "P1  mesh", "P1 mesh\u200b"]
+    rows = "".join(f"{label},{x},{y}\n" for label, (x, y) in zip(labels, ROWS, strict=True))
+    ((label, result),) = fit("method,cells,error\n" + rows, by=["method"])
+    assert (label, result["fitted_sizes"]) == ({"method": "P1 mesh"}, 4)
 
 
 def test_a_mesh_width_loses_its_coarse_end(fit):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,9 +11,9 @@ import pytest
 import xarray as xr
 
 
-def eignet(*words):
+def eignet(*words, encoding="utf-8"):
     command = [sys.executable, "-c", "from flows.cli import main; main()", *map(str, words)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    return subprocess.run(command, capture_output=True, encoding=encoding, check=False)
 
 
 def test_show_gives_progress_reasons_and_exponents(custom, labels):
@@ -86,6 +87,19 @@ def test_fit_judges_a_claim(tmp_path):
     assert "unexplained" in eignet(*words, 2).stdout
     refused = eignet(*words, -2)
     assert (refused.returncode, "must be the positive s" in refused.stderr) == (2, True)
+
+
+def test_fit_survives_an_encoding_without_its_symbols(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    path = tmp_path / "table.csv"
+    rows = "".join(f"{n},{1 / n},{n**-2}\n" for n in (2, 4, 8))
+    path.write_text("n,é,γ\n" + rows, encoding="utf-8")
+    words = ["fit", path, "--x", "n", "--y", "é", "--y", "3"]
+    shown = eignet(*words, encoding="cp1252").stdout
+    assert "y \\u221d n^-exponent" in shown
+    assert re.search(r"é +\|1\.000", shown)
+    records = csv.DictReader(eignet(*words, "--format", "csv").stdout.splitlines())
+    assert [(r["y"], round(float(r["exponent"]), 6)) for r in records] == [("é", 1), ("γ", 2)]
 
 
 def test_a_long_table_is_cut_short_and_says_so(tmp_path):

@@ -17,9 +17,13 @@ from sweeps.fitting.tables.delimited import is_header_of_numbers
 from sweeps.fitting.tables.names import name_key
 from sweeps.fitting.tables.numbers import is_number, is_word
 from sweeps.fitting.tables.positions import Span, columns_under, phrases, read_by_position, words_in
-from sweeps.fitting.tables.rates import is_rate_title
+from sweeps.fitting.tables.rates import is_rate_title, looks_like_rates
 from sweeps.fitting.tables.readings import Row, tidy
-from sweeps.fitting.tables.split_cells import join_split_labels, refuse_split_thousands
+from sweeps.fitting.tables.split_cells import (
+    join_split_labels,
+    join_suffixes,
+    refuse_split_thousands,
+)
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
 MOST_LINES_ABOVE = 8
@@ -54,7 +58,7 @@ class Aligned:
         if not numbers:
             return False
         if previous is None:
-            return numbers > 1 or not words or _has_adjacent_values(cells)
+            return len(cells) - words > 1 or not words
         usual_words = sum(map(is_word, previous))
         begins_alike = is_word(cells[0]) == is_word(previous[0])
         if usual_words and not _has_adjacent_values(previous):
@@ -81,7 +85,9 @@ class Aligned:
             fault = f"the words of line {line}, {text}, cannot be matched to the columns"
             is_padded = len(phrases(header_line(self.lines[line - 1]).words)) > 1
             table = replace(table, header_fault=fault, has_doubtful_numbering=is_padded)
-        return refuse_split_thousands(join_split_labels(table), self.lines)
+        for repair in (join_split_labels, join_suffixes, refuse_split_thousands):
+            table = repair(table, self.lines)
+        return table
 
     def _read(self, block: Block) -> Table:
         above = [header_line(self.lines[n - 1]) for n, _ in block.above[-MOST_LINES_ABOVE:]]
@@ -138,10 +144,16 @@ def _in_order(above: list[HeaderLine], rows: list[Row]) -> Table:
     """Take each word for a cell. A row with too few is refused unless it lacks only rates."""
     width = max(len(cells) for _, cells in rows)
     titles = header_in_order(above, width)
+    complete = [cells for _, cells in rows[:SAMPLE_ROWS] if len(cells) == width]
+    rates = [
+        place
+        for place, title in enumerate(titles)
+        if is_rate_title(title) and looks_like_rates(["", *(cells[place] for cells in complete)])
+    ]
     header = [titles] if titles else []
     full_rows: list[Row] = []
     for line, cells in rows:
-        full = cells if len(cells) == width else _with_blanks(cells, titles, not full_rows)
+        full = cells if len(cells) == width else _with_blanks(cells, width, rates, not full_rows)
         if full is None:
             fault = (
                 f"line {line} has {len(cells)} values where others have {width}, and the lines "
@@ -163,14 +175,15 @@ def _has_adjacent_values(cells: list[str]) -> bool:
     return any(not is_word(left) and not is_word(right) for left, right in pairwise(cells))
 
 
-def _with_blanks(cells: list[str], titles: list[str], is_first: bool) -> list[str] | None:
+def _with_blanks(
+    cells: list[str], width: int, rates: list[int], is_first: bool
+) -> list[str] | None:
     """A short row with its blank cells put in, if there is no doubt where they belong."""
     if len(cells) == 1:
         return cells
-    rates = [place for place, title in enumerate(titles) if is_rate_title(title)]
-    if not rates or len(cells) + len(rates) != len(titles):
+    if not rates or len(cells) + len(rates) != width:
         return None
     if not is_first and rates[0] < len(cells):
         return None
     values = iter(cells)
-    return ["" if place in rates else next(values) for place in range(len(titles))]
+    return ["" if place in rates else next(values) for place in range(width)]

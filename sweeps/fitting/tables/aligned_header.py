@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from sweeps.fitting.tables.aligned_titles import titles_over
-from sweeps.fitting.tables.numbers import is_word
 from sweeps.fitting.tables.positions import Span, Word, phrases, words_in
 from sweeps.fitting.tables.rates import looks_like_rates
 from sweeps.fitting.tables.readings import Row, tidy
+from sweeps.fitting.tables.split_cells import may_be_one_label
 from sweeps.fitting.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS
 
 
@@ -37,10 +38,10 @@ def header_by_position(
     """The titles of the nearest line that fits the columns, under those of padded lines over it."""
     columns = list(zip(*(cells for _, cells in rows[:SAMPLE_ROWS]), strict=True))
     is_rate = [place > 0 and looks_like_rates(cells) for place, cells in enumerate(columns)]
-    is_label = [all(map(is_word, cells)) for cells in columns]
+    joins_next = [may_be_one_label(left, right) for left, right in pairwise(columns)]
     header: list[list[str]] = []
     for line in _candidates(above):
-        titles = titles_over(line.words, spans, is_rate, is_label)
+        titles = titles_over(line.words, spans, is_rate, joins_next)
         if titles and (line.is_padded or _title_count(header) < 2):
             header.insert(0, [tidy(title) for title in titles])
         elif _title_count(header) > 1:

@@ -10,17 +10,18 @@ Placed = tuple[Word, int, int]
 
 
 def titles_over(
-    words: list[Word], spans: list[Span], is_rate: list[bool], is_label: list[bool]
+    words: list[Word], spans: list[Span], is_rate: list[bool], joins_next: list[bool]
 ) -> list[str] | None:
     """A title for each column, or None if the line is no header or can be read in two ways.
 
     A line is read by position if it is aligned with the columns, and otherwise in order if it
-    has one title for each. A title may span an error and its rates, or the parts of a label.
+    has one title for each.
+    A title may span an error and its rates, or the parts of a label, which `joins_next` marks.
     """
     groups = phrases(words)
     is_padded = len(groups) > 1
     placed = _by_position(words, spans, is_rate)
-    if any(not (is_label[i] or is_rate[i + 1]) for _, a, b in placed for i in range(a, b)):
+    if any(not (joins_next[i] or is_rate[i + 1]) for _, a, b in placed for i in range(a, b)):
         placed = []
     if placed and all(_is_flush(title, spans, first, last) for title, first, last in placed):
         return _one_for_each_column(placed, len(spans))

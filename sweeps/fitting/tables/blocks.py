@@ -1,8 +1,8 @@
 """Cutting a file's rows into runs of numbers, each with the text above it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from sweeps.fitting.tables.names import name_key
@@ -59,15 +59,17 @@ def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table
     stray: list[Row] = []
     for block in _blocks(rows, layout, search):
         table = layout.arrange(Block(stray + block.above, block.rows))
-        if last and _resumes(block, table, last, tables[-1]):
-            block = Block(last.above, block.rows)
+        is_wanted = _names_columns(table, search)
+        has_own_header = is_wanted or (tables and _shares_title(table, tables[-1]))
+        if last and tables[-1].header and not has_own_header and _resumes(block, last):
+            block, stray = Block(last.above, block.rows), []
             table = layout.arrange(block)
-        elif len(block.rows) == 1 and not _names_columns(table, search):
-            # A lone row may be a log line, or the top of the next header.
+        elif len(block.rows) == 1 and any(map(is_word, block.rows[0][1])) and not is_wanted:
+            # A lone row with words may be a log line, or the top of the next header.
             stray = [*block.above, *block.rows]
             continue
         tables.append(table)
-        last, stray = replace(block, above=stray + block.above), []
+        last, stray = Block(stray + block.above, block.rows), []
     return tables
 
 
@@ -134,20 +136,20 @@ def _names_columns(table: Table, search: Search) -> bool:
     return bool(search.titles) and all(name_key(title) in keys for title in search.titles)
 
 
-def _resumes(block: Block, table: Table, last: Block, last_table: Table) -> bool:
-    """Whether the block has the shape of the last one, and no header that is clearly its own."""
-    model = last.rows[-1][1]
-    shape = list(map(is_word, model))
-    if not any(list(map(is_word, cells)) == shape for _, cells in block.rows[:3]):
-        return False
-    if not table.header:
-        return True
-    for own, earlier in zip(table.header[-1], (last_table.header or [[]])[-1], strict=False):
-        if own and name_key(own) == name_key(earlier):
-            return False
-    # Any sentence with a word for each column could pass for a header.
-    sizes = [_first_number(cells) for _, cells in (*last.rows[-2:], block.rows[0])]
-    steps = [after - before for before, after in pairwise(sizes)]
-    sizes_go_on = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    is_set_apart = bool(block.above) and block.above[0][0] > last.rows[-1][0] + 1
-    return bool(last_table.header) and (sizes_go_on or not is_set_apart)
+def _resumes(block: Block, last: Block) -> bool:
+    """Whether the block's first rows have words and values where the other's last rows do."""
+    shapes = [_shape(cells) for _, cells in last.rows[-3:]]
+    return any(_shape(cells) in shapes for _, cells in block.rows[:3])
+
+
+def _shape(cells: list[Any]) -> str:
+    """A `v` for each value, and a `w` for each run of words."""
+    return re.sub("w+", "w", "".join("w" if is_word(cell) else "v" for cell in cells))
+
+
+def _shares_title(table: Table, other: Table) -> bool:
+    """Whether a column has the same title in both, which a sentence above rows seldom gives."""
+    return any(
+        set(map(name_key, table.titles(place))) & set(map(name_key, other.titles(place)))
+        for place in range(table.width)
+    )

@@ -32,7 +32,7 @@ class Boxed(Cells):
         table = super().arrange(Block(above, block.rows))
         titles = table.header[-1] if table.header else []
         if len(titles) > len(cells) and (BAR.match(model.lstrip()) or "" in titles):
-            fault = "the header has more cells than any row; write a bar within a title as \\|"
+            fault = "the header has more cells than any row; if a title has a bar, write \\|"
             return replace(table, header=[], header_fault=fault)
         return table
 

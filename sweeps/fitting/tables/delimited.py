@@ -12,6 +12,7 @@ from sweeps.fitting.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS, Table
 
 MOST_NOTES = 20
 """Rows of one cell that may stand between a header and its table."""
+UNSEPARATED_NUMBERS = re.compile(r"\d[\d.eE+-]*([,;| ]+-?\d[\d.eE+-]*)+")
 MISTYPED_NUMBER = re.compile(r"(\\[a-z]+)?\W*\d\S*")
 
 
@@ -30,6 +31,8 @@ class Cells:
     def is_data(self, cells: list[Any], previous: list[Any] | None) -> bool:
         """A row with a number is data, and so is one that seems to hold only mistyped numbers."""
         if any(map(is_number, cells)):
+            return True
+        if previous and UNSEPARATED_NUMBERS.fullmatch(str(cells[0])):
             return True
         pairs = zip(cells, previous or [], strict=False)
         under_numbers = [str(cell) for cell, above in pairs if is_number(above)]

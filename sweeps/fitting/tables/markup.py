@@ -46,7 +46,7 @@ def latex_to_text(source: str) -> str:
         return tidy(source)
     try:
         text = converter.latex_to_text(source, latex_context=syntax, tolerant_parsing=False)
-    except (latexwalker.LatexWalkerError, RecursionError):
+    except Exception:  # pylatexenc raises errors of many kinds where a macro lacks an argument.
         return tidy(source)
     # Mathematics ignores spaces, so 10^{- 3} and 1.2 \mathrm{e}{-3} are numbers.
     return re.sub(r"(?<=[\d.]) ?([eE^]) ?([+-]?) ?(?=\d)", r"\1\2", tidy(text))

@@ -24,10 +24,10 @@ def is_workbook(path: Path) -> bool:
 
 
 def tidy(text: str) -> str:
-    """The text with single plain spaces between its words, and with accents in one form."""
-    if text.isascii() and " " not in text:
-        return text.strip()
-    visible = re.sub("[\u00ad\u200b\u2060\ufeff]", "", text)
+    """The text with single plain spaces, no invisible marks, and composed accents."""
+    if text.isascii() and text.isprintable() and " " not in text:
+        return text
+    visible = re.sub("[\0\u00ad\u200b\u2060\ufeff]", "", text)
     return unicodedata.normalize("NFC", " ".join(visible.split()))
 
 

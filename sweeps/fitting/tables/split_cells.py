@@ -1,28 +1,55 @@
 """Cells of spaced text that a space within them has cut into two columns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from sweeps.fitting.tables.numbers import is_word
+from sweeps.fitting.tables.numbers import is_number, is_word
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
+POWER_OF_TEN = re.compile(r"\([+-]?\d+\)|[x×*·] ?10|[eEdD][+-]\d")
 
-def join_split_labels(table: Table) -> Table:
-    """Join a column of words to the next if one title stands over both, as over "degree 2"."""
+
+def may_be_one_label(left: Sequence[Any], right: Sequence[Any]) -> bool:
+    """Whether a column of words is followed by words, or by numbers that repeat as labels do."""
+    return all(map(is_word, left)) and (any(map(is_word, right)) or len(set(right)) < len(right))
+
+
+def join_split_labels(table: Table, lines: list[str]) -> Table:
+    """Join the columns of a label such as "degree 2" if one title stands over both.
+
+    If the titles leave it open whether they are one label, the columns' numbers are in doubt.
+    """
     for place in reversed(range(table.width - 1)):
-        titles = table.titles(place)
-        shares_title = titles and titles == table.titles(place + 1)
-        if shares_title and all(map(is_word, table.column(place, SAMPLE_ROWS))):
-            header = [[*row[:place], *row[place + 1 :]] for row in table.header]
-            rows = [
-                (n, [*row[:place], " ".join(row[place : place + 2]).strip(), *row[place + 2 :]])
-                for n, row in table.rows
-            ]
-            table = replace(table, header=header, rows=rows)
-    has_labels = any(map(is_word, table.rows[0][1]))
-    has_untitled = not all(table.titles(place) for place in range(table.width))
-    if has_labels and has_untitled and (table.header or table.header_fault):
-        return replace(table, has_doubtful_numbering=True)
+        left, right = table.column(place, SAMPLE_ROWS), table.column(place + 1, SAMPLE_ROWS)
+        if not may_be_one_label(left, right):
+            continue
+        if table.titles(place) and table.titles(place) == table.titles(place + 1):
+            table = _with_next_column_joined(table, place)
+        elif f"{left[0]} {right[0]}" in lines[table.rows[0][0] - 1]:
+            is_headed = bool(table.header or table.header_fault)
+            table = replace(table, has_doubtful_numbering=is_headed)
+    return table
+
+
+def join_suffixes(table: Table, lines: list[str]) -> Table:
+    """Join untitled text to the number just before it, so that "2.5 (-3)" is not read as 2.5."""
+    for place in reversed(range(table.width - 1)):
+        suffixes = [
+            cells[place + 1]
+            for line, cells in table.rows[:SAMPLE_ROWS]
+            if place + 1 < len(cells)
+            and is_word(cells[place + 1])
+            and is_number(cells[place])
+            and f"{cells[place]} {cells[place + 1]}" in lines[line - 1]
+        ]
+        if table.header:
+            is_split = bool(suffixes) and table.titles(place + 1) in ([], table.titles(place))
+        else:
+            is_split = any(map(POWER_OF_TEN.match, suffixes))
+        if is_split:
+            table = replace(_with_next_column_joined(table, place), has_doubtful_numbering=True)
     return table
 
 
@@ -47,3 +74,12 @@ def refuse_split_thousands(table: Table, lines: list[str]) -> Table:
             fault = f"the {pair} on line {line} may be one number or two; if one, remove its space"
             return replace(table, fault=fault)
     return table
+
+
+def _with_next_column_joined(table: Table, place: int) -> Table:
+    header = [[*row[: place + 1], *row[place + 2 :]] for row in table.header]
+    rows = [
+        (line, [*row[:place], " ".join(row[place : place + 2]).strip(), *row[place + 2 :]])
+        for line, row in table.rows
+    ]
+    return replace(table, header=header, rows=rows)
