@@ -187,6 +187,7 @@ def test_columns_by_number_need_no_header(exponents):
     assert exponents(saved_by_numpy(), "1", "3") == [near(2)]
     assert exponents("0,5;0,25\n0,25;0,0625\n0,125;0,015625\n", 1, 2) == [near(-2)]
     assert exponents(pd.DataFrame(FRAME.to_numpy()).to_csv(index=False), 1, 3) == [near(2)]
+    assert exponents("P1 2 0.25 1\ncubic 4 0.0625 1\nQ 8 0.015625 1\n", 2, 3) == [near(2)]
     with pytest.raises(InputError, match="counted from 1"):
         exponents(FIRST, 0, 1)
 
@@ -205,6 +206,8 @@ def test_a_label_with_a_space_does_not_shift_the_numbers(exponents):
     assert exponents("  method  cells     error\n" + rows, "2", "3", by=["method"]) == [near(2)]
     with pytest.raises(InputError, match="counted in more than one way"):
         exponents("method cells error\n" + rows, "2", "3")
+    with pytest.raises(InputError, match="may be one label or two"):
+        exponents("method cells L2 error\n" + rows)
 
 
 def test_a_multirow_label_covers_its_rows(exponents):
@@ -212,7 +215,10 @@ def test_a_multirow_label_covers_its_rows(exponents):
     assert exponents(frame.to_latex(), by=["method"]) == [near(2), near(4)]
 
 
-@pytest.mark.parametrize("between", ["\nLinear\ncells error\n", "\nLinear elements\n", "Restart\n"])
+@pytest.mark.parametrize(
+    "between",
+    ["\nLinear\ncells error\n", "\nLinear elements\n", "Restart\n", 2 * "Step 1 of 3 failed\n"],
+)
 def test_one_of_several_tables_must_be_chosen(exponents, between):
     text = FIRST + between + SECOND.partition("\n")[2]
     with pytest.raises(InputError, match=r"2 tables have these columns.*\n   1  lines 2 to 4"):
@@ -220,6 +226,16 @@ def test_one_of_several_tables_must_be_chosen(exponents, between):
     assert [exponents(text, table_number=n) for n in (1, 2)] == [[near(2)], [near(1)]]
     with pytest.raises(InputError, match="--table must be from 1 to 2"):
         exponents(text, table_number=3)
+
+
+@pytest.mark.parametrize("names", [("cells", "error"), ("2", "3")])
+@pytest.mark.parametrize("line", [2, 3, 4])
+def test_no_row_is_lost_to_a_warning_within_the_table(exponents, names, line):
+    lines = ["method cells error", *(f"P1 {n} {n**-2}" for n in (2, 4, 8, 16))]
+    assert exponents("\n".join(lines), *names) == [near(2)]
+    lines.insert(line, "Warning: the solver is slow")
+    with pytest.raises(InputError, match="2 tables have these columns"):
+        exponents("\n".join(lines), *names)
 
 
 def test_sizes_may_go_on_after_a_break_but_not_start_again(exponents):

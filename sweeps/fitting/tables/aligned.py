@@ -20,9 +20,9 @@ from sweeps.fitting.tables.positions import Span, columns_under, phrases, read_b
 from sweeps.fitting.tables.rates import is_rate_title, looks_like_rates
 from sweeps.fitting.tables.readings import Row, tidy
 from sweeps.fitting.tables.split_cells import (
+    flag_split_thousands,
     join_split_labels,
     join_suffixes,
-    refuse_split_thousands,
 )
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
@@ -62,7 +62,8 @@ class Aligned:
         usual_words = sum(map(is_word, previous))
         begins_alike = is_word(cells[0]) == is_word(previous[0])
         if usual_words and not _has_adjacent_values(previous):
-            return begins_alike and words <= usual_words
+            is_table_after_log = words < usual_words and _has_adjacent_values(cells)
+            return begins_alike and words <= usual_words and not is_table_after_log
         # One word may stand for a value, as in "64 diverged" or "64k 0.001".
         if len(cells) == len(previous) and words <= usual_words + 1:
             return True
@@ -85,9 +86,8 @@ class Aligned:
             fault = f"the words of line {line}, {text}, cannot be matched to the columns"
             is_padded = len(phrases(header_line(self.lines[line - 1]).words)) > 1
             table = replace(table, header_fault=fault, has_doubtful_numbering=is_padded)
-        for repair in (join_split_labels, join_suffixes, refuse_split_thousands):
-            table = repair(table, self.lines)
-        return table
+        table = join_suffixes(join_split_labels(table, self.lines), self.lines)
+        return flag_split_thousands(table, self.lines)
 
     def _read(self, block: Block) -> Table:
         above = [header_line(self.lines[n - 1]) for n, _ in block.above[-MOST_LINES_ABOVE:]]
@@ -99,9 +99,9 @@ class Aligned:
         if above and not table.header:
             table = _with_empty_columns(above, spans, rows) or table
         if not table.header and all(len(cells) == len(block.rows[0][1]) for _, cells in block.rows):
-            # A few unaligned rows may leave a gap by chance.
+            # Unaligned rows may leave a gap by chance, or hide a number in a longer label.
             in_order = _in_order(above, block.rows)
-            if in_order.header and in_order.width != table.width:
+            if in_order.width > table.width or (in_order.header and in_order.width < table.width):
                 return in_order
         return table
 

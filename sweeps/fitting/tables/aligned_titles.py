@@ -15,13 +15,14 @@ def titles_over(
     """A title for each column, or None if the line is no header or can be read in two ways.
 
     A line is read by position if it is aligned with the columns, and otherwise in order if it
-    has one title for each.
-    A title may span an error and its rates, or the parts of a label, which `joins_next` marks.
+    has one title for each. A title may span an error and its rates, or the parts of a label,
+    which `joins_next` marks.
     """
     groups = phrases(words)
     is_padded = len(groups) > 1
     placed = _by_position(words, spans, is_rate)
-    if any(not (joins_next[i] or is_rate[i + 1]) for _, a, b in placed for i in range(a, b)):
+    spanned = (place for _, first, last in placed for place in range(first, last))
+    if not all(joins_next[place] or is_rate[place + 1] for place in spanned):
         placed = []
     if placed and all(_is_flush(title, spans, first, last) for title, first, last in placed):
         return _one_for_each_column(placed, len(spans))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from sweeps.fitting.tables.names import name_key
@@ -55,21 +55,22 @@ def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table
     are neither lost nor mixed with the first, which may be of another method.
     """
     tables: list[Table] = []
-    last: Block | None = None
+    earlier: tuple[Block, Table] | None = None
     stray: list[Row] = []
-    for block in _blocks(rows, layout, search):
-        table = layout.arrange(Block(stray + block.above, block.rows))
-        is_wanted = _names_columns(table, search)
-        has_own_header = is_wanted or (tables and _shares_title(table, tables[-1]))
-        if last and tables[-1].header and not has_own_header and _resumes(block, last):
-            block, stray = Block(last.above, block.rows), []
-            table = layout.arrange(block)
-        elif len(block.rows) == 1 and any(map(is_word, block.rows[0][1])) and not is_wanted:
-            # A lone row with words may be a log line, or the top of the next header.
-            stray = [*block.above, *block.rows]
-            continue
+    for run in _blocks(rows, layout, search):
+        block, stray = Block(stray + run.above, run.rows), []
+        table = layout.arrange(block)
+        if not _has_wanted_titles(table, search):
+            if earlier and _resumes(block, table, *earlier):
+                earlier_block, earlier_table = earlier
+                block = Block(earlier_block.above, block.rows)
+                table = replace(layout.arrange(block), resumes_line=earlier_table.first_line)
+            elif _is_stray(block):
+                stray = [*run.above, *run.rows]
+                continue
         tables.append(table)
-        last, stray = Block(stray + block.above, block.rows), []
+        if not _is_log(block) or (table.header and earlier is None):
+            earlier = block, table
     return tables
 
 
@@ -131,15 +132,32 @@ def _restarts(cells: list[Any], block: Block, search: Search) -> bool:
     return not search.is_grouped and _first_number(cells) == first != last
 
 
-def _names_columns(table: Table, search: Search) -> bool:
+def _has_wanted_titles(table: Table, search: Search) -> bool:
     keys = {name_key(title) for row in table.header for title in row}
     return bool(search.titles) and all(name_key(title) in keys for title in search.titles)
 
 
-def _resumes(block: Block, last: Block) -> bool:
-    """Whether the block's first rows have words and values where the other's last rows do."""
-    shapes = [_shape(cells) for _, cells in last.rows[-3:]]
-    return any(_shape(cells) in shapes for _, cells in block.rows[:3])
+def _resumes(block: Block, table: Table, earlier: Block, earlier_table: Table) -> bool:
+    """Whether the block has rows shaped like the earlier one's, and no header of its own."""
+    earlier_shapes = {_shape(cells) for _, cells in earlier.rows[-SETTLED_ROWS:]}
+    fewest = min(shape.count("v") for shape in earlier_shapes)
+    is_alike = any(
+        shape in earlier_shapes
+        or (re.fullmatch("w?vv+w?", shape) and shape.count("v") >= fewest - 1)
+        for shape in {_shape(cells) for _, cells in block.rows[:SETTLED_ROWS]}
+    )
+    return is_alike and not _shares_title(table, earlier_table)
+
+
+def _is_stray(block: Block) -> bool:
+    """Whether it is a lone row with words: a log line, or the top of the next header."""
+    is_lone = len(block.rows) == 1 and any(map(is_word, block.rows[0][1]))
+    return is_lone and (_is_log(block) or not block.above)
+
+
+def _is_log(block: Block) -> bool:
+    """Whether the first row has no two values side by side, as a sentence seldom has."""
+    return "vv" not in _shape(block.rows[0][1])
 
 
 def _shape(cells: list[Any]) -> str:

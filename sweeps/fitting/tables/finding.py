@@ -38,11 +38,14 @@ def find_table(
     titles = [name.title for name in names if name.title and name.number is None]
     search = Search(titles, is_grouped=bool(labels))
     tables = _in_workbook(path, sheet, search) if is_workbook(path) else _in_text(path, search)
-    found = [
+    matches = [
         table
         for table in tables
         if not absent_columns(table, names) and all(holds_numbers(table, name) for name in values)
     ]
+    # Every part of an interrupted table is listed, so that none is passed over in silence.
+    starts = {(table.sheet, table.first_line) for table in matches}
+    found = [table for table in tables if (table.sheet, table.first_line) in starts]
     if not found:
         raise InputError(_not_found(tables, names))
     if table_number is None and len(found) > 1:
@@ -50,6 +53,8 @@ def find_table(
     if table_number is not None and not 1 <= table_number <= len(found):
         raise InputError(f"--table must be from 1 to {len(found)}, the tables with these columns")
     table = found[(table_number or 1) - 1]
+    if table not in matches:
+        raise InputError(_not_found([table], names))
     if table.fault:
         raise InputError(f"{table.fault}\n{table.describe()}")
     return table

@@ -30,6 +30,9 @@ def join_split_labels(table: Table, lines: list[str]) -> Table:
         elif f"{left[0]} {right[0]}" in lines[table.rows[0][0] - 1]:
             is_headed = bool(table.header or table.header_fault)
             table = replace(table, has_doubtful_numbering=is_headed)
+            if table.header and _has_one_narrow_gap(table, lines):
+                fault = f'"{left[0]} {right[0]}" may be one label or two; if one, put it in quotes'
+                table = replace(table, fault=fault)
     return table
 
 
@@ -53,7 +56,7 @@ def join_suffixes(table: Table, lines: list[str]) -> Table:
     return table
 
 
-def refuse_split_thousands(table: Table, lines: list[str]) -> Table:
+def flag_split_thousands(table: Table, lines: list[str]) -> Table:
     """Give the table a fault if two columns may be the thousands and the rest of 16 384."""
     for place in range(table.width - 1):
         pairs = [
@@ -74,6 +77,12 @@ def refuse_split_thousands(table: Table, lines: list[str]) -> Table:
             fault = f"the {pair} on line {line} may be one number or two; if one, remove its space"
             return replace(table, fault=fault)
     return table
+
+
+def _has_one_narrow_gap(table: Table, lines: list[str]) -> bool:
+    """Whether each row has wide gaps between all its words but two."""
+    texts = [lines[line - 1] for line, _ in table.rows[:SAMPLE_ROWS]]
+    return all(len(re.findall(r"\S (?=\S)", text)) == 1 for text in texts)
 
 
 def _with_next_column_joined(table: Table, place: int) -> Table:

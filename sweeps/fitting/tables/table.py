@@ -26,6 +26,8 @@ class Table:
     """The line of the header's first row."""
     has_doubtful_numbering: bool = False
     """Whether a reader may count the columns otherwise, as when a label has a space in it."""
+    resumes_line: int | None = None
+    """If these rows go on from an earlier table after some text, that table's first line."""
     sheet: str = ""
     comma_separated: bool = False
 
@@ -33,6 +35,11 @@ class Table:
     def width(self) -> int:
         """The number of columns."""
         return max(map(len, [*self.header, *(cells for _, cells in self.rows[:SAMPLE_ROWS])]))
+
+    @property
+    def first_line(self) -> int:
+        """The line where the rows begin, before any text that interrupts them."""
+        return self.resumes_line or self.rows[0][0]
 
     @property
     def location(self) -> str:
