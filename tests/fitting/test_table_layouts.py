@@ -175,6 +175,7 @@ def test_a_layout_gives_the_right_column(exponents, layout):
         ("cells error\n2 1.2(-1)\n4 0.03\n8 0.007\n", "error", "no column|is not a number"),
         ("cells   error\n    2    2.50 (-1)\n    4    6.25 (-2)\n", "error", "is not a number"),
         ("cells   error\n  512    0.25\n    1 k  0.06\n", "error", "'1 k' is not a number"),
+        ("n      cells  error\n0  2  0.2500  0.500\n1  4  0.0625  0.250\n", "error", "no column"),
         (FIRST + "16k 0.001\n", "error", "'16k' is not a number"),
     ],
 )

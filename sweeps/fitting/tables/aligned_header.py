@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sweeps.fitting.tables.aligned_titles import titles_over
+from sweeps.fitting.tables.numbers import is_word
 from sweeps.fitting.tables.positions import Span, Word, phrases, words_in
 from sweeps.fitting.tables.rates import looks_like_rates
 from sweeps.fitting.tables.readings import Row, tidy
@@ -46,7 +47,13 @@ def header_by_position(
             header.insert(0, [tidy(title) for title in titles])
         elif _title_count(header) > 1:
             break
-    return header[-MOST_HEADER_ROWS:] if _title_count(header) > 1 else []
+    header = header[-MOST_HEADER_ROWS:]
+    # Titles that skip a column of plain numbers may stand over the others only by chance.
+    skips_column = any(
+        not (is_rate[place] or any(row[place] for row in header) or any(map(is_word, cells)))
+        for place, cells in enumerate(columns[1:-1], 1)
+    )
+    return header if _title_count(header) > 1 and not skips_column else []
 
 
 def header_in_order(above: list[HeaderLine], width: int) -> list[str]:
