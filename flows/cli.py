@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import io
 import logging
@@ -63,7 +64,8 @@ class _Stderr(logging.Handler):
     """Looks `sys.stderr` up each time, since a progress bar stands in for it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
+        with contextlib.suppress(OSError):  # A run goes on when nobody reads its log any more.
+            print(self.format(record), file=sys.stderr)
 
 
 def main() -> None:

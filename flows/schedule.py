@@ -27,7 +27,7 @@ from sweeps.execution.lifeline import end, hold, spawn
 from sweeps.execution.runner import Runners
 from sweeps.nightly.history import last_night
 from sweeps.spec.loading import load_spec
-from sweeps.studies.provenance import refuse_stale
+from sweeps.studies.provenance import refuse_stale, stale_studies
 from sweeps.studies.study import resolve, surveyed
 
 log = logging.getLogger("sweeps")
@@ -60,7 +60,7 @@ def serve_nightly(
         studies = resolve(spec, runners)
         for study in studies:
             surveyed(study, runners)
-    refuse_stale(studies, stored)
+    refuse_stale(spec.source, stale_studies(studies, stored), stored)
     last = last_night(stored)
     missed = bool(last and next(CronSim(cron, last.astimezone(now.tzinfo))) <= now)
     tag = hashlib.sha256(location.encode()).hexdigest()[:6]
