@@ -21,6 +21,17 @@ if TYPE_CHECKING:
     from sweeps.sweep import Sweep
 
 _UNDER_WAY: ContextVar[Sweep | None] = ContextVar("sweep", default=None)
+_NEEDED_LATER = (
+    "flows.sweep",
+    "sweeps.reduction",
+    "sweeps.fitting.reduction",
+    "sweeps.report.writing",
+    # Prefect, xarray and matplotlib import these when they are first used.
+    "fastapi.encoders",
+    "dask.array",
+    "matplotlib.backends.backend_pdf",
+    "fontTools.subset",
+)
 
 
 @contextlib.contextmanager
@@ -53,6 +64,6 @@ def launched(
 
 
 def import_stages() -> None:
-    """Use the wait for the server on what the last stages need."""
-    for module in ("sweeps.reduction", "sweeps.fitting.reduction", "sweeps.report.writing"):
+    """Use the wait for the server on what the flow and its last stages need."""
+    for module in _NEEDED_LATER:
         import_module(module)
