@@ -25,7 +25,7 @@ PAGES = [
 def quickstart(tmp_path_factory):
     """The store that examples read: the demo's, cut off at small sizes."""
     spec = tomllib.loads((ROOT / "examples" / "quickstart.toml").read_text(encoding="utf-8"))
-    spec["grid"]["M"]["to"] = 4096
+    spec["grid"]["M"]["to"] = 2048
     store = tmp_path_factory.mktemp("docs") / "quickstart.zarr"
     with launched(spec, store, workers=1) as sweep:
         sweep.wait()

@@ -24,7 +24,7 @@ def slope(method, operator=eignet.Derivative(0)):  # noqa: B008
         (1, 1, 3),
         (2, 1, 0.5),
         (2, 1, 2),
-        (2, 1, 4),
+        pytest.param(2, 1, 4, marks=pytest.mark.full),
         (2, 2, 2),
         (2, 1.5, 1),
         (2, 0.5, 1),

@@ -49,7 +49,7 @@ def test_the_expected_curve_goes_on_past_the_end_of_the_series(gamma):
     [
         (Stratified, 1, 2.5, 2, Derivative(0)),  # At the boundary, under the theorem.
         (Stratified, 2, 1.5, 2, Derivative(1)),
-        (Stratified, 1.5, 1.2, 4, Bessel(0.5)),
+        pytest.param(Stratified, 1.5, 1.2, 4, Bessel(0.5), marks=pytest.mark.full),
         (Quadrature, 1, 1.7, np.inf, Derivative(0)),
         (Quadrature, 1, 2, np.inf, Derivative(0)),  # At γ = r + 1, the poles cost a factor log M.
         (Quadrature, 2, 6, 1, Derivative(1)),

@@ -29,6 +29,7 @@ def layer(x):
     return np.exp(-x[:, 0] / 0.001)
 
 
+@pytest.mark.full
 def test_greedy_resolves_a_boundary_layer_as_well_as_a_graded_interpolant():
     sizes = [8, 16, 32, 64, 128]
     built = build(Greedy, 1, layer, sizes)

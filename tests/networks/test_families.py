@@ -1,5 +1,6 @@
 """Every family and method, from a spec to a network that plain NumPy evaluates."""
 
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,8 @@ FAMILIES = {
 }
 NAMES = [f"{family}.{method}" for family, (_, methods) in FAMILIES.items() for method in methods]
 QUICK = ["relu.monte-carlo", "zonal.quadrature", "translation.modewise", "box.greedy"]
+SOME = [*QUICK, "twisted.stratified", "averaged.least-squares", "svd.monte-carlo"]
+"""With each method, and most kinds of kernel."""
 GRID = "[grid]\nq = 2\ninput_dim = 2\nr = 1\nbeta = 3\ngamma = 1.5\nM = 64\nseed = 1\n"
 
 
@@ -76,22 +79,27 @@ PLAIN = {
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, sweep):
+    """Calling this runs the named experiments, once."""
     folder = tmp_path_factory.mktemp("families")
     (folder / "own.py").write_text("import numpy\ndef f(x): return numpy.cos(x).prod(axis=1)")
-    tables = [
-        f'[experiments."{family}.{method}"]\n{keys}\nmethod = "{method}"\n'
-        for family, (keys, methods) in FAMILIES.items()
-        for method in methods
-    ]
-    (folder / "all.toml").write_text(GRID + "[measure]\np = [2, inf]\n" + "".join(tables))
-    return folder, sweep(folder / "all.toml")
+
+    @functools.cache
+    def run(*names):
+        tables = [
+            f'[experiments."{family}.{method}"]\n{FAMILIES[family][0]}\nmethod = "{method}"\n'
+            for family, method in (name.split(".") for name in names)
+        ]
+        (folder / "all.toml").write_text(GRID + "[measure]\np = [2, inf]\n" + "".join(tables))
+        return folder, sweep(folder / "all.toml")
+
+    return run
 
 
 @pytest.mark.parametrize(
     "name", [pytest.param(n, marks=[] if n in QUICK else pytest.mark.full) for n in NAMES]
 )
 def test_an_exported_network_has_the_stored_error(study, name):
-    folder, results = study
+    folder, results = study(*(SOME if name in SOME else NAMES))
     command = Path(sys.executable).with_name("eignet")
     subprocess.run([command, "export", "all.zarr", name, "-o", "net.npz"], cwd=folder, check=True)
     evaluate, target = PLAIN[name.split(".")[0]]
@@ -104,9 +112,10 @@ def test_an_exported_network_has_the_stored_error(study, name):
     assert np.abs(residual).max() < 1.05 * stored.sel(p=np.inf)
 
 
-def test_every_family_and_method_gives_errors_and_a_theory(study):
-    tree = open_results(study[0] / "all.zarr")
-    for name in NAMES:
+@pytest.mark.parametrize("names", [SOME, pytest.param(NAMES, marks=pytest.mark.full)])
+def test_every_family_and_method_gives_errors_and_a_theory(study, names):
+    tree = open_results(study(*names)[0] / "all.zarr")
+    for name in names:
         results, exponents = tree[name], tree[f"exponents/{name}"]
         assert np.isfinite(results.error).all(), name
         assert 0 < results.neurons.item() <= 64

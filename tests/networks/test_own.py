@@ -21,7 +21,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(spec.name, marks=[] if spec.stem in ("box", "data") else pytest.mark.full)
+        pytest.param(spec.name, marks=[] if spec.stem == "data" else pytest.mark.full)
         for spec in sorted(EXAMPLES.glob("*.toml"))
     ],
 )

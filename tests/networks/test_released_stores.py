@@ -45,6 +45,7 @@ def test_a_released_store_is_reduced_and_reported(spec, tmp_path):
         xr.testing.assert_identical(after[name], before[name])
 
 
+@pytest.mark.parametrize("spec", ["sup", pytest.param("l2", marks=pytest.mark.full)], indirect=True)
 def test_just_the_experiments_whose_numbers_change_are_stale(spec, sweep, tmp_path):
     store = spec.with_suffix(".zarr")
     old = open_results(store)

@@ -49,6 +49,7 @@ def test_a_declared_smoothness_that_is_too_high_is_named(run, declared):
         )
 
 
+@pytest.mark.full
 def test_an_error_that_has_not_begun_to_fall_does_so_at_the_size_advised(run):
     keys = 'method = "stratified"\ntarget = "own.py:wave"\nsmoothness = inf'
     early = run(keys, "q = 2, r = 1", seeds=2)
@@ -72,6 +73,7 @@ def test_a_window_that_is_steeper_than_its_limit_is_not_faster(run):
     assert "on this window only" in fit.reason.item()
 
 
+@pytest.mark.full
 def test_a_product_rules_poles_are_named_where_they_matter(run):
     fits = run('method = "quadrature"', "q = 2, r = 1, gamma = 5", 2**15, p="[2, 8, inf]")
     assert fits.verdict.values.tolist() == ["consistent", "slower", "slower"]

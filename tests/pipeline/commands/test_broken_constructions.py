@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 SPEC = """
 [grid]
 q = 2
@@ -45,6 +47,7 @@ if any("sweeps.execution.child" in word for word in sys.orig_argv):
 NAMES = ("frozen", "plain", "biased")
 
 
+@pytest.mark.full
 def test_broken_constructions_are_slower_and_unexplained(served):
     served.write("toy.toml", SPEC)
     served.run(store=served.folder / "sound.zarr")

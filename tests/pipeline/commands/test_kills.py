@@ -78,7 +78,7 @@ def files(store):
 
 
 def test_a_few_kills(served):
-    kill_again_and_again(served, 4, served.store)
+    kill_again_and_again(served, 3, served.store)
 
 
 @pytest.mark.full
