@@ -54,9 +54,17 @@ class Scope:
             return {name: {} for name in store.attrs.get("experiments", [])}
         return {name: self.withdrawn.get(name, {}) for name in self.experiments}
 
-    def after_request(self, store: Store, name: str, asked: Axes, stored: Axes) -> Scope:
-        """The scope once a spec has `asked` for these labels of an experiment."""
-        former = dict(stored)
+    def after_request(self, store: Store, name: str, asked: Axes, *, afresh: bool) -> Scope:
+        """The scope once a spec has `asked` for these labels of an experiment.
+
+        Starting `afresh` leaves no label stored, but nights must still avoid the withdrawn seeds.
+        """
+        stored = store.layouts[name].labels if name in store else {}
+        former = {
+            dim: store.layouts[name].axis(dim)
+            for dim in stored
+            if not afresh or (dim == "seed" and dim in asked)
+        }
         if "seed" in former:
             former["seed"] = self._seeds_of_specs(store, name, former["seed"])
         gone = {dim: np.setdiff1d(axis, asked[dim]).tolist() for dim, axis in former.items()}

@@ -5,6 +5,7 @@ Whether that changed a result cannot be read from the code, so a few cells are r
 
 from __future__ import annotations
 
+import json
 import re
 
 import numpy as np
@@ -20,7 +21,7 @@ CELLS = 6
 
 _MAY_SHARE = re.compile(
     rb"chdir|torch|\.rvs\(|random import|random as|random\.(?!Generator|default_rng)"
-    rb"|^\w.*=.*default_rng\(",
+    rb"|default_rng\(\d|^\w.*=.*default_rng\(",
     re.MULTILINE,
 )
 
@@ -29,7 +30,10 @@ def depended_on_other_cells(study: Study, store: Store, runners: Runners) -> boo
     """Whether a study's stored errors come out otherwise now that each cell starts afresh."""
     if study.name not in store or Scope.of(store).knows(study.name):
         return False
-    if not any(map(_MAY_SHARE.search, study.bundle.contents.values())):
+    inputs = json.loads(store.attributes(study.name)["inputs"])
+    files = [study.bundle.root / name for name in inputs]
+    modules = (file.read_bytes() for file in files if file.suffix == ".py" and file.is_file())
+    if not any(map(_MAY_SHARE.search, modules)):
         return False
     group = store.read(study.name)
     seconds = group.variables["seconds"].values.reshape(-1)

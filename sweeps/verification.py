@@ -17,6 +17,7 @@ from sweeps.drift import BUDGET_SECONDS, find_drift
 from sweeps.errors import InputError
 from sweeps.execution.runner import Runners
 from sweeps.reduction import reduce_store
+from sweeps.scope import Scope, in_scope
 from sweeps.studies.provenance import stored_study
 
 DEFAULT_CELLS = 3
@@ -35,7 +36,7 @@ class Findings:
 def verify_store(
     store: Location, *, cells: int | None = None, repair: bool = False, code: Path | None = None
 ) -> Findings:
-    """Read every chunk, and rebuild so many `cells` of each experiment, which runs its code.
+    """Read every chunk, and rebuild so many `cells` of each fitted experiment, by its code.
 
     By default that is three cells, or fewer if they are slow. With `repair`, lost results become
     pending, for the next run to compute.
@@ -53,14 +54,14 @@ def verify_store(
     (findings.repaired if repair else findings.problems).extend(damage)
     count, budget = (DEFAULT_CELLS, BUDGET_SECONDS) if cells is None else (cells, math.inf)
     with contextlib.closing(Runners()) as runners:
-        for name in opened.attrs.get("experiments", []) if count else []:
+        for name, withdrawn in Scope.of(opened).fitted(opened).items() if count else []:
             try:
                 study = stored_study(opened, name, code)
             except InputError as error:
                 findings.problems.append(str(error))
                 continue
             group, _ = salvaged(opened, name)
-            done = group.variables["status"].values == Status.DONE
+            done = (group.variables["status"].values == Status.DONE) & in_scope(group, withdrawn)
             rebuilt, drift = find_drift(study, group, done, runners, count, budget)
             findings.rebuilt += rebuilt
             findings.problems += drift

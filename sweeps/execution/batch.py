@@ -66,6 +66,8 @@ class Records:
     failed: dict[int, str] = field(default_factory=dict)
     inadmissible: dict[int, str] = field(default_factory=dict)
     traceback: str = ""
+    used_kept: bool = False
+    """Whether these cells may have used what an earlier one drew at random and kept."""
     dropped: dict[str, str] = field(default_factory=dict)
     """Why each figure that cannot be stored was left out, by its name."""
 

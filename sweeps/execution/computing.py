@@ -49,8 +49,7 @@ class Shortcut:
         """Take note of the cells that took these `seconds`. True if none could affect another."""
         is_quick = np.mean(seconds) < self.QUICK_SECONDS
         self._quick_cells = self._quick_cells + len(seconds) if is_quick else 0
-        if not self._is_closed:
-            self._is_closed = workspace.reads.had_effects or workspace.generators.were_used()
+        self._is_closed = workspace.generators.were_used() or workspace.reads.had_effects
         return not self._is_closed
 
 
@@ -92,7 +91,9 @@ def compute(
                 break  # The driver sends the rest of the batch again.
             for i in np.flatnonzero(~batch.opens[first:at]):  # A nested task's time adds up.
                 seconds[i] += seconds[i - 1] if i else carried
-            yield records_of(batch[first:at], results, seconds)
+            records = records_of(batch[first:at], results, seconds)
+            records.used_kept = is_mapped and workspace.may_have_used_kept_draws()
+            yield records
             if at == count or (now - began > budget and batch.opens[at]):
                 break
             first = progress[0] = at
@@ -138,7 +139,7 @@ def _task_by_task(workspace: Workspace, batch: Batch, columns: Columns) -> Itera
         wanted = np.flatnonzero(batch.wanted[first:stop].any(axis=0)).tolist()
         measures = [batch.measures[column] for column in wanted]
         stream = functools.partial(stream_of, experiment, cells[0])
-        workspace.begin_cell(key_of(experiment, cells[0]))
+        workspace.begin_cell()  # Without a key: a target is the same function in every cell.
         outcomes = experiment.compute(workspace, cells, measures, stream)
         for left in range(len(cells), 0, -1):
             try:

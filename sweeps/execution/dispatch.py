@@ -18,7 +18,8 @@ from distributed import Client, Future, KilledWorker
 from sweeps.errors import ClusterError
 from sweeps.execution.batch import Indices, Records
 from sweeps.execution.lanes import BATCH_SECONDS, FIRST_FAILURES, Job, Lane, Lanes, Span
-from sweeps.execution.supervision import Reply, Terms, ask_on_worker, run_on_worker
+from sweeps.execution.supervision import Reply, Terms
+from sweeps.execution.tasks import ask_on_worker, run_on_worker
 
 PROBES = 10
 """Tasks tried before a job is given up, and as many again for each failure of earlier runs."""

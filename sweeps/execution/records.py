@@ -90,6 +90,7 @@ def _storable(outcome: Outcome, axes: tuple[str, ...], dropped: dict[str, str]) 
 @functools.lru_cache(maxsize=4096)
 def _stored_name(key: str, axes: tuple[str, ...]) -> str:
     """A name that can be a folder beside those of the axes and of our own variables."""
-    name = re.sub(r"[^\w -]", "_", key)
+    name = re.sub(r"[^\w -]", "_", key.strip())
     is_taken = name.lower() in (other.lower() for other in (*RESERVED, *axes))
-    return (f"cell_{name}" if is_taken or not name[:1].isalnum() else name)[:LONGEST_NAME]
+    name = f"cell_{name}" if is_taken or not name[:1].isalnum() else name
+    return name[:LONGEST_NAME].strip()

@@ -123,6 +123,7 @@ class Runners:
         self.busy: set[Runner] = set()
         self._idle: dict[Runner, threading.Timer] = {}
         self._turn = threading.Lock()
+        self._checked: set[str] = set()
         self._closed = False
         _POOLS[self.key] = self
 
@@ -165,6 +166,13 @@ class Runners:
             self._rest(runner)
         finally:
             self.busy.discard(runner)
+
+    def is_first_to_check(self, bundle: Bundle) -> bool:
+        """True once for each bundle."""
+        with self._turn:
+            is_first = bundle.token not in self._checked
+            self._checked.add(bundle.token)
+        return is_first
 
     def _rest(self, runner: Runner) -> None:
         timer = threading.Timer(IDLE_SECONDS, self._retire, [runner])

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import psutil
 from dask.utils import format_bytes
@@ -19,7 +19,6 @@ from sweeps.execution.computing import compute
 from sweeps.execution.runner import Runner, RunnerDiedError, Runners
 from sweeps.usercode.bundle import Bundle
 from sweeps.usercode.reads import Read
-from sweeps.versions import versions
 
 if TYPE_CHECKING:
     from sweeps.studies.study import Study
@@ -66,25 +65,6 @@ class Reply:
 
 class _OverdueError(RunnerDiedError):
     """Trying again would only take as long."""
-
-
-def run_on_worker(terms: Terms, batch: Batch, budget: float) -> Reply:
-    """The Dask task."""
-    from distributed import get_worker
-
-    worker = get_worker()
-    if terms.versions:
-        check_versions(worker.address, versions(), terms.versions)
-    task = worker.state.tasks[worker.get_current_task()]
-    capacity = worker.memory_manager.memory_limit
-    reply = supervise(terms, batch, budget, capacity, lambda: task.state == "cancelled")
-    reply.key = str(task.key)
-    return reply
-
-
-def ask_on_worker(terms: Terms, function: Callable[..., Any], *arguments: Any) -> Any:
-    """A Dask task that calls `function(sources, *arguments)` in a runner."""
-    return terms.runners.ask(terms.bundle, function, *arguments)
 
 
 def check_versions(machine: str, theirs: dict[str, str], ours: dict[str, str]) -> None:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from sweeps.errors import StaleError
 from sweeps.studies.study import Study
-from sweeps.usercode.digests import MISSING, digest
+from sweeps.usercode.digests import MISSING, digest, stamp
 from sweeps.usercode.reads import Read
+
+REWRITING_SECONDS = 0.5
+"""Time for a runner that has just started to write a file again, as the others did before it."""
 
 
 class Inputs:
@@ -42,7 +46,11 @@ class Inputs:
     def note(self, reads: Collection[Read]) -> bool:
         """Take in what a runner has read. True if any file is new; raises if any has changed."""
         before = len(self.digests)
-        for name, found in sorted(set(reads) - self._noted):
+        for name, found, mark in sorted(set(reads) - self._noted, key=lambda read: read.name):
+            if mark:
+                found = self._now(name)
+                if stamp(self.study.bundle.root / name) != mark:
+                    raise self._changed(name)
             if name not in self.digests and not (self.study.bundle.root / name).exists():
                 self._unseen.add(name)
             if self.digests.setdefault(name, found) != found:
@@ -54,7 +62,9 @@ class Inputs:
         """Raise `StaleError` if a file has changed, since a cell may be reading it still."""
         for name, then in self.digests.items():
             if name not in self.study.bundle.imported and self._now(name) != then:
-                raise self._changed(name)
+                time.sleep(REWRITING_SECONDS)
+                if self._now(name) != then:
+                    raise self._changed(name)
 
     def _now(self, name: str) -> str:
         """A file's digest. One that only workers see is taken to be unchanged until they say."""
@@ -65,5 +75,6 @@ class Inputs:
         return StaleError(
             f"{self.study.source}: experiments.{self.study.name}: {name} changed during the run, "
             "or differs on a worker, so the run stopped; restore it and run again, or use "
-            "--recompute. If no result depends on what it holds, list it under `untracked`"
+            "--recompute. If the cells write it, or no result depends on it, list it under "
+            "`untracked`"
         )

@@ -75,7 +75,8 @@ def prepare(
     stored = writer.read(name) if name in writer and not afresh else None
     group = requested(study, survey, stored)
 
-    inputs = Inputs(study, stored.attrs if stored else None)
+    has_results = stored and np.isin(stored.variables["status"].values, FINISHED).any()
+    inputs = Inputs(study, stored.attrs if stored and has_results else None)
     inputs.note(survey.reads)
     axes = {dim: axis.tolist() for dim, axis in group.axes.items()}
     group.attrs |= describe(study, axes, str(writer.place)) | inputs.attrs() | fit.attrs()
@@ -91,9 +92,7 @@ def prepare(
     elif theory_path in writer:  # The spec has withdrawn its claim.
         groups[theory_path] = None
     names = list(dict.fromkeys([*writer.attrs.get("experiments", []), name]))
-    scope = Scope.of(writer).after_request(
-        writer, name, axes_of(study), stored.axes if stored else {}
-    )
+    scope = Scope.of(writer).after_request(writer, name, axes_of(study), afresh=afresh)
     attrs = {"experiments": names, **scope.attrs()}
     writer.commit(groups, extended=[name, theory_path] if stored else [], attrs=attrs)
     return group, inputs

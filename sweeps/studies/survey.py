@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweeps.experiment import Cell, Experiment, Forecast, Grid, Measure, Sources, Theory
-from sweeps.streams import key_of, stream_of
+from sweeps.streams import stream_of
 from sweeps.usercode.reads import Read
 from sweeps.usercode.workspace import Workspace
 
@@ -29,16 +29,22 @@ def survey(
     workspace: Workspace, experiment: Experiment, grid: Grid, measures: Sequence[Measure]
 ) -> Survey:
     """Check the settings, and find the inadmissible entries and the theory of each curve."""
+
+    def afresh() -> Workspace:
+        if experiment.code():
+            workspace.begin_cell()
+        return workspace
+
     for reference in experiment.code():
         workspace.function(reference)
     experiment.check(workspace, grid)
     obstacles, theories = [], []
     if experiment.overrides("obstacle"):
         cells = itertools.product(points(grid, omit=["seed"]), measures)
-        obstacles = [experiment.obstacle(workspace, *entry) for entry in cells]
+        obstacles = [experiment.obstacle(afresh(), *entry) for entry in cells]
     if experiment.overrides("theory"):
         curves = itertools.product(points(grid, omit=["seed", experiment.size]), measures)
-        theories = [experiment.theory(workspace, *curve) for curve in curves]
+        theories = [experiment.theory(afresh(), *curve) for curve in curves]
     return Survey(obstacles, theories)
 
 
@@ -47,9 +53,10 @@ def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, A
     return experiment.derived(grid)
 
 
-def forecast(sources: Sources, experiment: Experiment, *arguments: Any) -> Forecast:
+def forecast(workspace: Workspace, experiment: Experiment, *arguments: Any) -> Forecast:
     """One curve's forecast."""
-    return experiment.forecast(sources, *arguments)
+    workspace.begin_cell()
+    return experiment.forecast(workspace, *arguments)
 
 
 def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -61,5 +68,5 @@ def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[d
 
 def exported(workspace: Workspace, experiment: Experiment, cell: Cell) -> dict[str, Any]:
     """One cell's network, from the stream that first gave it."""
-    workspace.begin_cell(key_of(experiment, cell))
+    workspace.begin_cell()
     return experiment.export(workspace, cell, lambda: stream_of(experiment, cell))

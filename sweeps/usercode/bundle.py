@@ -63,9 +63,8 @@ class Bundle:
             return True
         path = Path(os.path.normpath(self.root / name))
         root = Path(glob.escape(str(self.root)))
-        patterns = [os.path.normpath(root / Path(text).expanduser()) for text in self.untracked]
-        places = map(str, (path, *path.parents))
-        return not any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
+        patterns = [Path(os.path.normpath(root / Path(t).expanduser())) for t in self.untracked]
+        return not any(_lies_under(path.parts, pattern.parts) for pattern in patterns)
 
     def opaque(self) -> set[str]:
         """The mentioned files that may be read without Python's knowledge."""
@@ -76,7 +75,8 @@ class Bundle:
         stamps = {name: stamp(self.root / name) for name in {*self.digests, *used, *self.mentioned}}
         contents, room = dict(self.contents), MOST_SHIPPED
         for size, name in sorted((mark[0], name) for name, mark in stamps.items() if mark):
-            if name not in contents and (room := room - size) >= 0:
+            # A copy would be of no use to code that opens a file by its absolute path.
+            if name not in contents and not Path(name).is_absolute() and (room := room - size) >= 0:
                 contents[name] = (self.root / name).read_bytes()
         return replace(self, contents=contents, stamps=stamps)
 
@@ -134,6 +134,15 @@ def _read_modules(
             for folder in {module.parent, root} if (text := _file_pattern(node)) else ():
                 mentioned.update(_matches(folder, text))
     return mentioned
+
+
+def _lies_under(parts: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
+    """Whether a path, or a folder above it, matches a glob pattern. The file need not exist."""
+    if not pattern or not parts:
+        return not pattern
+    if pattern[0] == "**":
+        return _lies_under(parts, pattern[1:]) or _lies_under(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _lies_under(parts[1:], pattern[1:])
 
 
 def _module_of(root: Path, reference: str) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import hashlib
 import pickle
 import random
@@ -14,6 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sweeps.usercode.reachable import reachable
+
 
 class Controls(NamedTuple):
     """How to seed one generator, and how to get and set its state."""
@@ -24,15 +27,21 @@ class Controls(NamedTuple):
 
 
 class SharedGenerators:
-    """Python's, NumPy's and PyTorch's global generators, and those atop a user's modules."""
+    """Python's, NumPy's and PyTorch's global generators, and those that a user's modules keep."""
 
     def __init__(self) -> None:
         self._controls = {"random": _of_python(random), "numpy": _of_old_numpy(np.random)}
-        self._adopted: list[object] = []
-        self._key = ""
+        self._adopted: list[object] = [random._inst, np.random.mtrand._rand]
+        self._as_imported: dict[str, Any] = {}
+        self._key: str | None = None
+        self._were_used = False
+        self.seed(None)
 
-    def seed(self, key: str) -> None:
-        """Start every generator on a stream of its own, which depends on the key alone."""
+    def seed(self, key: str | None) -> None:
+        """Start every generator on a stream of its own, which depends on the key alone.
+
+        Without a key, they are as loading the user's modules left them.
+        """
         self._key = key
         for name in self._controls:
             self._seed(name)
@@ -49,7 +58,7 @@ class SharedGenerators:
     def adopt_from(self, module: ModuleType) -> None:
         """Take charge of a module's own generators, as in `rng = default_rng(42)`."""
         file = PurePath(module.__file__ or "").name
-        for variable, value in list(vars(module).items()):
+        for variable, value in reachable(module):
             controls = _controls_of(value)
             if controls and not any(value is known for known in self._adopted):
                 self._adopted.append(value)
@@ -60,26 +69,35 @@ class SharedGenerators:
 
     @contextlib.contextmanager
     def set_aside(self) -> Iterator[None]:
-        """Give a module that is being loaded fixed streams, and hide from the cell what it drew."""
+        """Give a module that is being loaded fixed streams, and hide from a cell what it drew."""
         key, states = self._key, self._states()
-        self.seed("")
+        self.seed(None)
         try:
             yield
         finally:
-            self.seed(key)
-            for name, state in states.items():
-                self._controls[name].set_state(state)
+            if key is None:
+                self._as_imported = self._states()
+            else:
+                self._as_imported = self._states() | self._as_imported
+                self.seed(key)
+                for name, state in states.items():
+                    self._controls[name].set_state(state)
 
     def were_used(self) -> bool:
-        """Whether anything was drawn or seeded since `seed`. This seeds them again."""
-        now = pickle.dumps(self._states())
-        self.seed(self._key)
-        return now != pickle.dumps(self._states())
+        """Whether this call or an earlier one found that a cell had drawn or seeded."""
+        if not self._were_used:
+            now = pickle.dumps(self._states())
+            self.seed(self._key)
+            self._were_used = now != pickle.dumps(self._states())
+        return self._were_used
 
     def _states(self) -> dict[str, Any]:
         return {name: controls.get_state() for name, controls in self._controls.items()}
 
     def _seed(self, name: str) -> None:
+        if self._key is None and name in self._as_imported:
+            self._controls[name].set_state(self._as_imported[name])
+            return
         # Stored results depend on this recipe, so it never changes.
         digest = hashlib.blake2b(f"{name}|{self._key}".encode(), digest_size=8).digest()
         self._controls[name].seed(int.from_bytes(digest, "little"))
@@ -104,12 +122,13 @@ def _of_python(generator: Any) -> Controls:
 
 
 def _of_numpy(generator: Any) -> Controls:
+    # As pickle takes it, the state includes the seed sequence that `spawn` and SciPy draw on.
     bits = generator.bit_generator
-
-    def set_state(state: Any) -> None:
-        bits.state = state
-
-    return Controls(lambda seed: set_state(type(bits)(seed).state), lambda: bits.state, set_state)
+    return Controls(
+        lambda seed: bits.__setstate__(type(bits)(seed).__getstate__()),
+        lambda: copy.deepcopy(bits.__getstate__()),
+        lambda state: bits.__setstate__(copy.deepcopy(state)),
+    )
 
 
 def _of_old_numpy(generator: Any) -> Controls:

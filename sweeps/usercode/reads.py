@@ -26,7 +26,7 @@ CHANGED = "changed"
 """Stands for the digest of a file that was replaced before it could be taken."""
 
 LARGE = 16 * 2**20
-"""Larger files are digested between cells, so that it counts towards no time limit."""
+"""A larger file is digested by the driver alone if it can be, and otherwise between cells."""
 
 CLOCK_TICK = 0.02
 """A file's times come from a coarse clock, which is up to so many seconds behind."""
@@ -44,17 +44,18 @@ _SOFTWARE_FOLDERS = tuple(
     {f"{folder}/" for folder in (*_SOFTWARE, *map(os.path.realpath, _SOFTWARE))}
 )
 _KERNEL_FOLDERS = ("/proc/", "/sys/")
-_SOFTWARE_READERS = ("numba.", "importlib.metadata")
-"""These open only their own records: compiled functions, and the list of packages."""
+_SOFTWARE_READERS = ("numba.", "importlib.metadata", "joblib._store_backends.get_")
+"""These open only their own records: compiled code, the list of packages, a cache's index."""
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty")
 
 
 class Read(NamedTuple):
-    """A file, and the digest of what it held."""
+    """A file, and the digest of what it held, or a stamp by which the driver can take that."""
 
     name: str
     digest: str
+    stamp: tuple[int, int] | None = None
 
 
 def is_installed(path: str) -> bool:
@@ -63,10 +64,18 @@ def is_installed(path: str) -> bool:
 
 
 class Reads:
-    """An audit hook, and what it has seen. `name_of` gives "" for a file not to be tracked."""
+    """An audit hook, and what it has seen.
 
-    def __init__(self, root: Path, name_of: Callable[[str], str]) -> None:
-        self._root, self._name_of = f"{root}/", name_of
+    `name_of` names a path, with "" for one not to be tracked. `is_the_drivers` takes such a name.
+    """
+
+    def __init__(
+        self, root: Path, name_of: Callable[[str], str], is_the_drivers: Callable[[str], bool]
+    ) -> None:
+        self._root, self._name_of, self._is_the_drivers = f"{root}/", name_of, is_the_drivers
+        self._temporary: set[str] = set()
+        self.is_loading = False
+        """What a module reads as it loads serves every cell, so it counts even if it made it."""
         self._versions: dict[str, Version] = {}
         self._unreported: list[Read] = []
         self._undigested: list[tuple[str, Version]] = []
@@ -77,6 +86,8 @@ class Reads:
             "open": self._on_open,
             "os.mkdir": self._on_mkdir,
             "os.rename": self._on_rename,
+            "tempfile.mkdtemp": self._on_temporary,
+            "tempfile.mkstemp": self._on_temporary,
             "os.chdir": self._on_chdir,
             "import": lambda _, file, *rest: self._on_library(file),
             "ctypes.dlopen": self._on_library,
@@ -86,7 +97,9 @@ class Reads:
 
     def begin_cell(self) -> None:
         """From here on, what earlier cells made is an input like any other file."""
-        self._made: set[str] = set()
+        self._began = time.time()
+        self._written: dict[str, Version | None] = {}
+        """The files opened for writing, each with its version if its contents were kept."""
         self._new_folders: dict[str, float] = {}
         self._first_program: float | None = None
 
@@ -122,7 +135,8 @@ class Reads:
         if can_read and not is_blank:
             self._read(source_from_cache(path) if path.endswith(".pyc") else path)
         elif not self._is_softwares(path):
-            self._made.add(os.path.realpath(path))
+            kept = None if is_blank or flags & os.O_TRUNC else version_of(Path(path))
+            self._written.setdefault(os.path.realpath(path), kept)
             self.had_effects = True
 
     def _on_library(self, file: Any) -> None:
@@ -135,10 +149,13 @@ class Reads:
 
     def _on_rename(self, source: Any, target: Any, *_: Any) -> None:
         source, target = (os.path.realpath(os.fsdecode(file)) for file in (source, target))
-        if source in self._made:
-            self._made.add(target)
+        if source in self._written:
+            self._written[target] = None
         elif f"{source}/" in self._new_folders:
             self._new_folders[f"{target}/"] = self._new_folders[f"{source}/"]
+
+    def _on_temporary(self, path: Any) -> None:
+        self._temporary.add(os.path.realpath(os.fsdecode(path)))
 
     def _on_chdir(self, _: Any) -> None:
         self.had_effects = True
@@ -159,22 +176,34 @@ class Reads:
             self._versions.get(path) == version
             or real.startswith(_KERNEL_FOLDERS)
             or is_installed(path)
-            or self._was_made_by_this_cell(real, status)
+            or not self._temporary.isdisjoint([real, *map(str, Path(real).parents)])
+            or (not self.is_loading and self._was_made_by_this_cell(real, status))
             or self._is_softwares(path)
-            or not self._name_of(path)
+            or not (name := self._name_of(path))
         ):
             return
         self._versions[path] = version
-        if status.st_size > LARGE:
-            self._undigested.append((path, version))
-        else:
+        if status.st_size <= LARGE:
             self._digest(path, version)
+        elif self._is_the_drivers(name):
+            self._unreported.append(Read(name, "", (version.size, version.modified)))
+        else:
+            self._undigested.append((path, version))
 
     def _was_made_by_this_cell(self, real: str, status: os.stat_result) -> bool:
-        """By Python; by a program that the cell started; or by anyone, in a folder that it made."""
-        since = [made for folder, made in self._new_folders.items() if real.startswith(folder)]
-        since += [self._first_program] if self._first_program else []
-        return real in self._made or any(status.st_ctime >= t - CLOCK_TICK for t in since)
+        """By Python; by anyone, in a folder that the cell made; or by a program of the cell's."""
+        if real in self._written and self._written[real] != Version.of(status):
+            return True
+        for folder, made in self._new_folders.items():
+            if real.startswith(folder) and status.st_ctime >= made - CLOCK_TICK:
+                return True
+        written = status.st_mtime + CLOCK_TICK
+        if self._first_program and written >= self._first_program:
+            return True
+        # Python reports no start of a pool's processes, which may also date from an earlier cell.
+        if by_pool := self._began <= written < time.time() + 1 and _has_children():
+            self.had_effects = True
+        return by_pool
 
     def _is_softwares(self, path: str) -> bool:
         """Whether an installed package is acting for itself, and not for the code that uses it.
@@ -184,7 +213,7 @@ class Reads:
         frame: FrameType | None = sys._getframe()
         while frame:
             module = frame.f_globals.get("__name__") or ""
-            if module.startswith(_SOFTWARE_READERS):
+            if f"{module}.{frame.f_code.co_name}".startswith(_SOFTWARE_READERS):
                 return True
             if not _runs_installed_code(frame):
                 break
@@ -203,6 +232,12 @@ class Reads:
 def _runs_installed_code(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     return is_installed(file) or file.startswith("<frozen ")
+
+
+def _has_children() -> bool:
+    import psutil
+
+    return bool(psutil.Process().children())
 
 
 def _absolute(file: Any) -> str:

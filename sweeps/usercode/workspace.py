@@ -19,6 +19,7 @@ from sweeps.errors import InputError, SettingError
 from sweeps.usercode.bundle import Bundle
 from sweeps.usercode.digests import stamp
 from sweeps.usercode.generators import SharedGenerators
+from sweeps.usercode.reachable import reachable
 from sweeps.usercode.reads import Reads, is_installed
 
 
@@ -40,9 +41,11 @@ class Workspace:
         self._texts = {str(self.file(name)): text for name, text in bundle.contents.items()}
         self._functions: dict[str, Callable[..., Any]] = {}
         self._modules: dict[Path, ModuleType] = {}
-        self._is_loading = False
+        self._loaded: list[ModuleType] = []
+        self._kept_after_loading: set[int] = set()
+        self._kept_before: set[int] = set()
         self.generators = SharedGenerators()
-        self.reads = Reads(self.root, self._input_name)
+        self.reads = Reads(self.root, self._input_name, self._is_the_drivers)
         if bundle.references:
             importlib.import_module("eignet")  # Before a folder of that name can hide it.
             folders = [self.file(name.rpartition(":")[0]).parent for name in bundle.references]
@@ -50,11 +53,19 @@ class Workspace:
             sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
             sys.addaudithook(self.reads.audit)
 
-    def begin_cell(self, key: str) -> None:
-        """Undo what earlier cells did to the folder and the generators. `key` seeds those."""
+    def begin_cell(self, key: str | None = None) -> None:
+        """Undo what earlier cells did to the folder and the generators. A `key` seeds those."""
         self._return_to(self.root)
         self.generators.seed(key)
         self.reads.begin_cell()
+
+    def may_have_used_kept_draws(self) -> bool:
+        """Whether earlier cells drew and left something in the modules, which later ones found."""
+        if not self.generators.were_used():
+            return False
+        before, self._kept_before = self._kept_before, _kept_by(self._loaded)
+        has_grown = len(self._kept_before) > len(before)  # Then these cells filled a cache.
+        return not has_grown and bool((before & self._kept_before) - self._kept_after_loading)
 
     def file(self, name: str) -> Path:
         """Locate a data file that the spec names."""
@@ -107,13 +118,16 @@ class Workspace:
     def _loading(self, module: ModuleType) -> Iterator[None]:
         """Load a module the same way whichever cell asks first, and leave that cell as it was."""
         with contextlib.ExitStack() as stack:
-            if not self._is_loading:
-                self._is_loading = True
-                stack.callback(setattr, self, "_is_loading", False)
+            if not self.reads.is_loading:
+                self.reads.is_loading = True
+                stack.callback(setattr, self.reads, "is_loading", False)
                 stack.enter_context(self.generators.set_aside())
                 stack.callback(self._return_to, Path.cwd())
             yield
             self.generators.adopt_from(module)
+            if str(module.__file__).startswith(f"{self.root}/") or module.__file__ in self._texts:
+                self._loaded.append(module)
+                self._kept_after_loading |= _kept_by([module])
 
     def _return_to(self, folder: Path) -> None:
         try:
@@ -123,9 +137,20 @@ class Workspace:
             raise InputError(f"{folder} was moved or removed during the run") from None
 
     def _input_name(self, path: str) -> str:
-        """A file's path from the spec's folder as the driver sees it, or "" if it is untracked."""
-        name = os.path.relpath(path.removeprefix(self._scratch), self._bundle.root)
+        """What the driver calls a file, or "" if it is untracked.
+
+        That is its path from the spec's folder, unless it lies in quite another place, such as
+        /data or /usr, and so would not move with that folder.
+        """
+        root, seen = self._bundle.root, path.removeprefix(self._scratch)
+        is_elsewhere = seen == path and os.path.commonpath([path, root]) == "/"
+        name = path if is_elsewhere else os.path.relpath(seen, root)
         return name if self._bundle.tracks(name) else ""
+
+    def _is_the_drivers(self, name: str) -> bool:
+        """Whether the driver is known to see the very same file."""
+        stamps = self._bundle.stamps  # There are none for runners on the driver's machine.
+        return not stamps or (name in stamps and stamps[name] == stamp(self.root / name))
 
     def _load(self, path: Path) -> ModuleType:
         if path in self._modules:
@@ -147,6 +172,10 @@ class Workspace:
             loader.exec_module(module)
         self._modules[path] = module
         return module
+
+
+def _kept_by(modules: Sequence[ModuleType]) -> set[int]:
+    return {id(value) for module in modules for _, value in reachable(module)}
 
 
 def one_line(text: str) -> str:

@@ -1,11 +1,13 @@
 """A file that a cell reads is an input, unless that cell made it."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -38,15 +40,19 @@ def run(M):
 """
 
 
+def tracked(project):
+    return list(json.loads(project.results().attrs["inputs"]))
+
+
 @pytest.fixture
-def shared_memory(tmp_path):
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as top:
+def shared_memory():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
         yield Path(top, "rate")
 
 
 def test_files_count_wherever_they_are_and_however_they_are_opened(project, shared_memory):
     names = [".hidden/rate", "rate.nbi.txt", "__pycache__/rate", "linked", "threaded", "mapped"]
-    names += ["large", "loose.py", os.path.relpath(shared_memory, project.folder)]
+    names += ["large", "loose.py", str(shared_memory)]
     for name in names:
         project.write(name, "1 + 1234")
     np.array([1.0]).tofile(project.folder / "mapped")
@@ -97,7 +103,7 @@ def test_what_a_cell_makes_and_what_software_reads_for_itself_do_not_count(proje
         project.configure(f"M = {sizes}")
         assert project.run().counts["done"] == len(sizes)
     assert list((project.folder / "__pycache__").glob("*.nbi"))
-    assert re.findall(r'"(\S+)":', project.results().attrs["inputs"]) == ["model.py"]
+    assert tracked(project) == ["model.py"]
 
 
 WAITS = """
@@ -226,3 +232,60 @@ def test_a_file_that_only_workers_see_is_held_to_what_they_read_first(project):
     assert (later.changes(), later.note([Read("../scratch/mesh", "one")])) == ([], False)
     with pytest.raises(StaleError, match="mesh changed during the run, or differs on a worker"):
         later.note([Read("../scratch/mesh", "two")])
+
+
+def test_a_file_counts_though_cells_touch_it_or_loading_made_it(project):
+    for name in ("touched", "linked", "data/rate.csv", "notes.csv"):
+        project.write(name, "1")
+    project.write(
+        "model.py",
+        """
+        import os, pathlib, subprocess
+
+        if not os.path.exists("defaults"):
+            pathlib.Path("defaults").write_text("1")
+        open("defaults").close()
+
+        def run(M):
+            open("touched", "a").close()
+            subprocess.run("ln -f linked link", shell=True)
+            names = "touched", "linked", "data/rate.csv", "notes.csv"
+            return len([open(name).read() for name in names])
+        """,
+    )
+    project.configure("M = 1", 'untracked = ["*.csv"]')
+    time.sleep(0.1)  # Past the tick of the files' clock.
+    project.run()
+    assert tracked(project) == ["data/rate.csv", "defaults", "linked", "model.py", "touched"]
+
+
+def test_a_file_of_compiled_code_counts_if_it_comes_before_the_first_result(project):
+    project.write("model.py", "import os\ndef run(M): return os.stat('data.nc').st_size")
+    project.configure("M = 1")
+    assert project.run().counts["failed"] == 1
+    project.write("data.nc", "1")
+    project.run()
+    assert tracked(project) == ["data.nc", "model.py"]
+
+
+def test_temporary_files_a_pools_output_and_the_index_of_a_cache_do_not_count(project):
+    project.write(
+        "model.py",
+        """
+        import concurrent.futures, multiprocessing, pathlib, tempfile
+        import joblib
+
+        FOLDER = tempfile.TemporaryDirectory()
+        MESH, OUT = pathlib.Path(FOLDER.name, "mesh"), pathlib.Path("out")
+        MESH.write_text("1")
+        POOL = concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        cached = joblib.Memory("cache", verbose=0).cache(pathlib.Path.is_file)
+
+        def run(M):
+            POOL.submit(OUT.write_text, str(M)).result()
+            return cached(pathlib.Path("model.py")) * int(MESH.read_text()) / int(OUT.read_text())
+        """,
+    )
+    project.configure("M = [1, 2, 4]")
+    assert project.run().counts["done"] == 3
+    assert [Path(name).name for name in tracked(project)] == ["output.pkl", "model.py"]

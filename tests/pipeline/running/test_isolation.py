@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from sweeps.errors import StaleError
+from flows.launch import launched
+from sweeps.errors import InputError, StaleError
 
 DRAWS = """
 import os, random
@@ -113,3 +114,79 @@ def test_released_results_are_stale_only_if_cells_shared_a_generator(project):
         project.run()
     assert project.run(recompute=True).computed == 6
     assert project.run().computed == 0
+
+
+def test_generators_within_objects_and_their_offspring_are_seeded_too(project):
+    project.write(
+        "model.py",
+        """
+        import dataclasses, numpy as np
+        from numpy.random import rand
+
+        parent = np.random.default_rng(42)
+
+        def by_default(rng=np.random.default_rng(42)):
+            return rng.random()
+
+        @dataclasses.dataclass
+        class Model:
+            held: dict
+
+            def __call__(self, M, seed):
+                spawned, held = parent.spawn(1)[0].random(), self.held["noise"].random()
+                return {"error": spawned, "held": held, "default": by_default(), "bound": rand()}
+
+        run = Model({"noise": np.random.default_rng(42)})
+        """,
+    )
+    for seeds in (2, 4):
+        project.configure(f"M = 1\nseed = {{ count = {seeds} }}")
+        project.run()
+    assert len(np.unique(project.results()[["error", "held", "default", "bound"]].to_array())) == 16
+
+
+CACHED = """
+import functools, numpy as np
+
+rng = np.random.default_rng(0)
+
+@functools.cache
+def problem():
+    return {draw}.lognormal()
+
+def run(M, seed):
+    return problem() * (1 + rng.random() / 100) / M
+"""
+
+
+def test_a_cached_draw_from_a_shared_generator_is_refused_and_a_sound_cache_is_not(project):
+    project.configure("M = [1, 2, 4]\nseed = [0, 1]")
+    project.write("model.py", CACHED.format(draw="rng"))
+    with pytest.raises(InputError, match=r"experiments\.toy: a cell gives .* alone"):
+        project.run()
+    project.write("model.py", CACHED.format(draw="np.random.default_rng(0)"))
+    assert project.run(recompute=True).counts["done"] == 6
+
+
+def test_an_own_target_draws_what_it_would_draw_outside_a_sweep(project):
+    project.write(
+        "target.py",
+        """
+        import functools, numpy as np
+
+        rng = np.random.default_rng(0)
+        frequency = functools.cache(lambda: rng.uniform(1, 9))
+
+        def lazy(x):
+            return np.sin(frequency() * x[:, 0])
+
+        def plain(x):
+            return np.sin(np.random.default_rng(0).uniform(1, 9) * x[:, 0])
+        """,
+    )
+    table = 'family = "relu"\nmethod = "least-squares"\ndomain = { box = [0, 1] }'
+    tables = [f'[experiments.{f}]\n{table}\ntarget = "target.py:{f}"\n' for f in ("lazy", "plain")]
+    project.write("toy.toml", "[grid]\nq = 1\nr = 1\nM = [8, 16]\n" + "".join(tables))
+    with launched(project.spec, workers=2) as sweep:
+        sweep.wait()
+    xr.testing.assert_equal(project.results("lazy").error, project.results("plain").error)

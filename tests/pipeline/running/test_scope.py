@@ -7,7 +7,7 @@ import xarray as xr
 
 from flows.launch import launched
 from storage import Status
-from sweeps import fitted_tree, reduce_store
+from sweeps import fitted_tree, reduce_store, verify_store
 from sweeps.nightly.night import Night
 from sweeps.report import exponent_records, write_report
 
@@ -103,3 +103,17 @@ def test_a_store_without_a_scope_keeps_the_seeds_of_its_nights(project):
     project.run()
     exponents = project.results("exponents/toy")
     assert (exponents.seeds.item(), exponents.exponent.item()) == (7, pytest.approx(1))
+
+
+def test_what_was_taken_out_stays_out_after_recomputing_and_is_not_verified(project):
+    project.write("model.py", MODEL)
+    project.write("old.py", MODEL)
+    project.configure(SMALL.replace("[0, 1, 3]", "[0, 1, 2]"), OTHER.replace("model", "old"))
+    project.run()
+    project.write("model.py", f"{MODEL}\nEDITED = True")
+    (project.folder / "old.py").unlink()
+    project.configure(SMALL)
+    project.run(recompute=True)
+    night(project)
+    assert project.results().seed.values.tolist() == [0, 1, 3, 4, 5, 6, 7, 8]
+    assert verify_store(project.store).problems == []
