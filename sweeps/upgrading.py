@@ -6,24 +6,21 @@ Whether that changed a result cannot be read from the code, so a few cells are r
 from __future__ import annotations
 
 import json
+import math
 import re
 
 import numpy as np
 
 from storage.status import Status
 from storage.store import Store
-from sweeps.drift import find_drift
+from sweeps.drift import BUDGET_SECONDS, find_drift
 from sweeps.execution.runner import Runners
 from sweeps.scope import Scope
 from sweeps.studies.study import Study
 
 CELLS = 6
 
-_MAY_SHARE = re.compile(
-    rb"chdir|torch|\.rvs\(|random import|random as|random\.(?!Generator|default_rng)"
-    rb"|default_rng\(\d|^\w.*=.*default_rng\(",
-    re.MULTILINE,
-)
+_MAY_SHARE = re.compile(rb"random|rvs|sample|shuffle|torch|chdir")
 
 
 def depended_on_other_cells(study: Study, store: Store, runners: Runners) -> bool:
@@ -38,7 +35,14 @@ def depended_on_other_cells(study: Study, store: Store, runners: Runners) -> boo
     group = store.read(study.name)
     seconds = group.variables["seconds"].values.reshape(-1)
     done = (group.variables["status"].values == Status.DONE).reshape(len(seconds), -1)
-    # All but the quickest are left out.
-    done[np.argsort(np.where(done.any(axis=1), seconds, np.inf))[CELLS:]] = False
-    # A cell that fails here may only lack what the workers have.
-    return bool(find_drift(study, group, done, runners, CELLS, failing_is_drift=False)[1])
+    costs = np.where(done.any(axis=1), seconds, np.inf)
+    quickest = np.argsort(costs)
+    count = np.clip(np.searchsorted(np.cumsum(costs[quickest]), BUDGET_SECONDS), 1, CELLS)
+    done[quickest[count:]] = False
+
+    def changes() -> list[str]:
+        # A cell that fails here may only lack what the workers have.
+        return find_drift(study, group, done, runners, CELLS, math.inf, failing_is_drift=False)[1]
+
+    # Cells that never give the same error twice say nothing about the cause.
+    return bool(found := changes()) and found == changes()

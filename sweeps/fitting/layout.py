@@ -73,9 +73,19 @@ class Layout:
 
     @cached_property
     def errors(self) -> Array:
-        """(curves, k, seeds): NaN unless the entry is done and has a logarithm."""
+        """(curves, k, seeds): NaN unless the entry is done, has a logarithm, and has a size."""
         errors = self.entries("error")
-        return np.where(self.status["done"] & (errors > 0) & np.isfinite(errors), errors, np.nan)
+        usable = self.status["done"] & (errors > 0) & np.isfinite(errors) & ~self.lacks_neurons
+        return np.where(usable, errors, np.nan)
+
+    @cached_property
+    def lacks_neurons(self) -> NDArray[np.bool_]:
+        """(curves, k, seeds): a user's done entries without the `neurons` that their curve has."""
+        done = self.status["done"]
+        if self.is_network or "neurons" not in self.results.data_vars:
+            return np.zeros_like(done)
+        counted = done & (self.entries("neurons") > 0)
+        return np.asarray(done & ~counted & counted.any(axis=(1, 2), keepdims=True))
 
     @cached_property
     def measured(self) -> NDArray[np.bool_]:

@@ -160,7 +160,10 @@ def _left_out(layout: Layout) -> NDArray[Any]:
     kinds = {
         name: layout.status[name] for name in ("pending", "failed", "unresolved", "inadmissible")
     }
-    kinds["with no positive, finite error"] = layout.status["done"] & np.isnan(layout.errors)
+    kinds["with no positive `neurons`"] = lacking = layout.lacks_neurons
+    kinds["with no positive, finite error"] = (
+        layout.status["done"] & np.isnan(layout.errors) & ~lacking
+    )
     counts = np.stack([entries.sum(axis=(1, 2)) for entries in kinds.values()], axis=1).tolist()
     return _texts(
         [

@@ -167,14 +167,14 @@ class Reads:
 
     def _read(self, path: str) -> None:
         status = Path(path).stat()
-        if not stat.S_ISREG(status.st_mode):
+        version = Version.of(status)
+        if not stat.S_ISREG(status.st_mode) or self._versions.get(path) == version:
             return
-        real, version = os.path.realpath(path), Version.of(status)
+        real = os.path.realpath(path)
         if path.startswith(("/dev/fd/", *_KERNEL_FOLDERS, *self._new_folders)):
             path = real  # A link that will not last.
         if (
-            self._versions.get(path) == version
-            or real.startswith(_KERNEL_FOLDERS)
+            real.startswith(_KERNEL_FOLDERS)
             or is_installed(path)
             or not self._temporary.isdisjoint([real, *map(str, Path(real).parents)])
             or (not self.is_loading and self._was_made_by_this_cell(real, status))

@@ -145,3 +145,13 @@ def test_an_experiment_whose_every_cell_skips_is_bad_input(served):
     ran = served.command("run", "toy.toml")
     assert ran.returncode == 2
     assert ran.stderr.endswith("experiments.toy: every cell is inadmissible: never\n")
+
+
+def test_a_size_is_never_taken_for_the_neurons_that_a_cell_did_not_count(project):
+    model = "def run(M): return {'error': M**-2, 'neurons': M**2 if M < 32 else None}"
+    project.write("model.py", model)
+    project.configure("M = { from = 2, to = 64, factor = 2 }")
+    assert project.run().counts["done"] == 6
+    exponents = project.results("exponents/toy")
+    assert exponents.exponent.item() == pytest.approx(1)
+    assert exponents.left_out.item() == "2 with no positive `neurons`"
