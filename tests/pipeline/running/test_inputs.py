@@ -289,3 +289,13 @@ def test_temporary_files_a_pools_output_and_the_index_of_a_cache_do_not_count(pr
     project.configure("M = [1, 2, 4]")
     assert project.run().counts["done"] == 3
     assert [Path(name).name for name in tracked(project)] == ["output.pkl", "model.py"]
+
+
+def test_a_project_may_move_away_from_a_file_that_it_reads_elsewhere(project, shared_memory):
+    shared_memory.write_text("1")
+    project.write("model.py", f"def run(M): return len(open({str(shared_memory)!r}).read())")
+    project.configure("M = 1")
+    project.run()
+    project.spec = Path(shutil.move(project.folder, tempfile.mkdtemp(dir=project.folder.parent)))
+    project.spec /= "toy.toml"
+    assert project.run().computed == 0

@@ -164,3 +164,13 @@ def test_a_store_of_format_1_opens_whole_and_extends(project):
     xr.testing.assert_allclose(
         project.results().error, project.results(store=project.folder / "fresh.zarr").error
     )
+
+
+def test_a_store_of_format_2_opens_whole_and_extends(project):
+    fixtures = Path(__file__).parents[1] / "store"
+    shutil.unpack_archive(fixtures / "format-2/toy.zarr.zip", project.store)
+    shutil.copy(fixtures / "format-1/model.py", project.folder)
+    assert (open_results(project.store)["toy"].status == Status.DONE).sum() == 24
+    assert fitted_tree(project.store).attrs["not_fitted"] == 12
+    project.configure("alpha = [0.5, 1]\nM = [4, 16, 64, 256]\nseed = { count = 4 }")
+    assert project.run().computed == 8
