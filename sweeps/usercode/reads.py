@@ -7,11 +7,13 @@ made it. The installed software is not watched.
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import site
 import stat
 import sys
 import sysconfig
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -77,7 +79,9 @@ class Reads:
         self.is_loading = False
         """What a module reads as it loads serves every cell, so it counts even if it made it."""
         self._versions: dict[str, Version] = {}
-        self._unreported: list[Read] = []
+        # In a file, so that the forked processes of a pool can add what they read.
+        self._journal = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._runner, self._reported_bytes = os.getpid(), 0
         self._undigested: list[tuple[str, Version]] = []
         self._thread = threading.local()
         self.had_effects = False
@@ -124,7 +128,15 @@ class Reads:
         with self.paused():
             while self._undigested:
                 self._digest(*self._undigested.pop())
-        return [self._unreported.pop() for _ in range(len(self._unreported))]
+        journal, start = self._journal.fileno(), self._reported_bytes
+        text = os.pread(journal, os.fstat(journal).st_size - start, start)
+        text = text[: text.rfind(b"\n") + 1]
+        self._reported_bytes += len(text)
+        lines = map(json.loads, text.splitlines())
+        return [Read(name, found, stamp and tuple(stamp)) for name, found, stamp in lines]
+
+    def _note(self, read: Read) -> None:
+        self._journal.write(f"{json.dumps(read)}\n".encode())
 
     def _on_open(self, file: Any, _mode: str | None, flags: int) -> None:
         if isinstance(file, int) or is_installed(path := _absolute(file)):
@@ -183,12 +195,12 @@ class Reads:
         ):
             return
         self._versions[path] = version
-        if status.st_size <= LARGE:
-            self._digest(path, version)
-        elif self._is_the_drivers(name):
-            self._unreported.append(Read(name, "", (version.size, version.modified)))
-        else:
+        if status.st_size > LARGE and self._is_the_drivers(name):
+            self._note(Read(name, "", (version.size, version.modified)))
+        elif status.st_size > LARGE and os.getpid() == self._runner:
             self._undigested.append((path, version))
+        else:
+            self._digest(path, version)
 
     def _was_made_by_this_cell(self, real: str, status: os.stat_result) -> bool:
         """By Python; by anyone, in a folder that the cell made; or by a program of the cell's."""
@@ -226,7 +238,7 @@ class Reads:
     def _digest(self, path: str, version: Version) -> None:
         found = digest(Path(path))
         is_same = version_of(Path(path)) == version
-        self._unreported.append(Read(self._name_of(path), found if is_same else CHANGED))
+        self._note(Read(self._name_of(path), found if is_same else CHANGED))
 
 
 def _runs_installed_code(frame: FrameType) -> bool:

@@ -22,7 +22,7 @@ from sweeps.studies.study import resolve
 from sweeps.usercode.reads import Read
 
 READER = """
-import importlib.util, os, subprocess, tempfile
+import importlib.util, multiprocessing, os, subprocess, tempfile
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
@@ -34,6 +34,8 @@ def run(M):
         open(folder + "/link").read()
     subprocess.run("true")
     ThreadPoolExecutor().submit(np.fromfile, "threaded").result()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply(np.fromfile, ["pooled"])
     for name in (".hidden/rate", "rate.nbi.txt", "__pycache__/rate", "large", {memory!r}):
         open(name).close()
     return M ** -float(np.memmap("mapped", float)[0])
@@ -52,7 +54,7 @@ def shared_memory():
 
 def test_files_count_wherever_they_are_and_however_they_are_opened(project, shared_memory):
     names = [".hidden/rate", "rate.nbi.txt", "__pycache__/rate", "linked", "threaded", "mapped"]
-    names += ["large", "loose.py", str(shared_memory)]
+    names += ["pooled", "large", "loose.py", str(shared_memory)]
     for name in names:
         project.write(name, "1 + 1234")
     np.array([1.0]).tofile(project.folder / "mapped")
