@@ -70,6 +70,14 @@ class Bundle:
         """The mentioned files that may be read without Python's knowledge."""
         return {name for name in self.mentioned if Path(name).suffix in _OPAQUE}
 
+    def is_in_place(self) -> bool:
+        """Whether this machine has the spec's folder, with the files that the driver sees there."""
+        return self.root.is_dir() and all(
+            stamp(self.root / name) == mark
+            for name, mark in self.stamps.items()
+            if mark and not Path(name).is_absolute()
+        )
+
     def packed(self, used: Iterable[str]) -> Bundle:
         """Ready for a worker that may not see our disk, with the files known to be `used`."""
         stamps = {name: stamp(self.root / name) for name in {*self.digests, *used, *self.mentioned}}

@@ -33,9 +33,7 @@ class Workspace:
     def __init__(self, bundle: Bundle, scratch: Path) -> None:
         self.root, self._bundle = bundle.root, bundle
         self._scratch = os.path.realpath(scratch)
-        if not self.root.is_dir() or any(
-            stamp(self.root / name) != mark for name, mark in bundle.stamps.items()
-        ):
+        if not bundle.is_in_place():
             self.root = _unpack(bundle, Path(self._scratch))
         os.chdir(self.root)
         self._texts = {str(self.file(name)): text for name, text in bundle.contents.items()}
