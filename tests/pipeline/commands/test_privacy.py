@@ -72,7 +72,10 @@ def run_a_night(project, api):
         return [d for d in found if d["parameters"]["spec"] == str(project.spec)]
 
     project.until(deployments, pause=0.5)
-    run = api.post(f"/deployments/{deployments()[0]['id']}/create_flow_run", json={}).json()
+    start = f"/deployments/{deployments()[0]['id']}/create_flow_run"
+    # While its database is busy the server answers 503, and Prefect's own clients ask again.
+    replies = (api.post(start, json={}) for _ in range(10))
+    run = next(reply for reply in replies if reply.status_code != 503).raise_for_status().json()
 
     def state():
         return api.get(f"/flow_runs/{run['id']}").json()["state"]
