@@ -41,8 +41,8 @@ def not_fitted(tree: xr.DataTree) -> str:
     if not (entries := tree.attrs.get("not_fitted")):
         return ""
     return (
-        f"Not fitted: {wording.count(entries, 'stored entry', 'stored entries')} outside the last "
-        "spec. See `eignet reduce --all`."
+        f"Not fitted: {wording.count(entries, 'entry', 'entries')} outside the last spec. "
+        "See `eignet reduce --all`."
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from sweeps.errors import InputError
+from sweeps.fitting import fit_table
 from sweeps.fitting.tables.loading import load_curves
 from tests.fitting import printers
 
@@ -273,3 +274,18 @@ def test_a_random_table_gives_its_exponent_or_is_refused(exponents, printer, lea
             except InputError:
                 outcomes["refused"] += 1
     assert outcomes["read"] >= least_read * outcomes.total()
+
+
+@pytest.mark.parametrize("label", ["linear dg", "degree 2"])
+def test_a_label_and_a_title_of_two_words_each_shift_no_column(tmp_path, label):
+    rows = [f"{n} {label} {n**-2:g} {n**-1:g} {n**-3:g} {n + 0.5}" for n in (4, 8, 16, 128)]
+    (table := tmp_path / "t.txt").write_text("\n".join(["N method L2 H1 max CPU time", *rows]))
+    with pytest.raises(InputError, match="columns 2 and 3 are one label, 'H1' is over the wrong"):
+        fit_table(table, "N", "H1")
+    assert fit_table(table, "N", "column:5")[0].fit["exponent"] == pytest.approx(1)
+    table.write_text(table.read_text().replace("method L2", "method kind L2").replace("CPU ", ""))
+    assert fit_table(table, "N", "H1", by=["kind"])[0].fit["exponent"] == pytest.approx(1)
+    rows = [f"{n + 0.5} {n} {n**-2:g} {n**-1:g} {label}" for n in (4, 8, 16, 128)]
+    table.write_text("\n".join(["CPU time N L2 H1 method", *rows]))
+    with pytest.raises(InputError, match="columns 5 and 6 are one label, 'N' is over the wrong"):
+        fit_table(table, "N", "L2")

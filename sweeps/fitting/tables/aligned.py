@@ -86,6 +86,10 @@ class Aligned:
             fault = f"the words of line {line}, {text}, cannot be matched to the columns"
             is_padded = len(phrases(header_line(self.lines[line - 1]).words)) > 1
             table = replace(table, header_fault=fault, has_doubtful_numbering=is_padded)
+        elif block.above:
+            nearest = header_line(self.lines[block.above[-1][0] - 1])
+            is_single_spaced = bool(nearest.words) and not nearest.is_padded
+            table = replace(table, is_matched_by_count=is_single_spaced)
         table = join_suffixes(join_split_labels(table, self.lines), self.lines)
         return flag_split_thousands(table, self.lines)
 

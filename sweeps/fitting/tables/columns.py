@@ -7,6 +7,7 @@ from sweeps.fitting.tables.names import ColumnName, name_key
 from sweeps.fitting.tables.numbers import is_number, is_word
 from sweeps.fitting.tables.rates import is_rate_title, looks_like_rates
 from sweeps.fitting.tables.readings import tidy
+from sweeps.fitting.tables.split_cells import may_be_one_label
 from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
 
 
@@ -53,6 +54,30 @@ def place_of(table: Table, name: ColumnName) -> int:
             f"columns {numbers} are both called {name}; give a number instead\n{table.describe()}"
         )
     return first
+
+
+def refuse_shifted_titles(table: Table, names: Sequence[ColumnName], places: list[int]) -> None:
+    """Refuse a title that stands between what may be a label of two words and such a title.
+
+    The header and the rows then agree in their counts of words, with the titles between shifted.
+    """
+    if not table.is_matched_by_count:
+        return
+    columns = [table.column(place, SAMPLE_ROWS) for place in range(table.width)]
+    labels = [p for p in range(table.width - 1) if may_be_one_label(columns[p], columns[p + 1])]
+    titles = [p for p in range(table.width - 1) if p not in places and p + 1 not in places]
+    for name, place in zip(names, places, strict=True):
+        # Each time, the part of the label that is nearer would be under another column's title.
+        before = [p for p in labels if p + 1 < place and p + 1 not in places]
+        after = [p for p in labels if p > place and p not in places]
+        doubtful = before if titles and titles[-1] > place else []
+        doubtful += after if titles and titles[0] < place else []
+        if name.number is None and doubtful:
+            raise InputError(
+                f"if columns {doubtful[0] + 1} and {doubtful[0] + 2} are one label, {name} is "
+                "over the wrong column; quote what has a space in it, or check the numbers "
+                f"below and write them as in column:{place + 1}\n{table.describe()}"
+            )
 
 
 def _is_rate_beside(table: Table, place: int, errors: int) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.columns import place_of
+from sweeps.fitting.tables.columns import place_of, refuse_shifted_titles
 from sweeps.fitting.tables.curves import TableCurve, curves_of
 from sweeps.fitting.tables.finding import find_table
 from sweeps.fitting.tables.names import ColumnName
@@ -52,6 +52,7 @@ def _curves(table: Table, names: list[ColumnName], y_count: int, by_count: int) 
     places = [place_of(table, name) for name in names]
     if len(set(places)) < len(places):
         raise InputError("one column is named twice among --x, --y, --by and --seed")
+    refuse_shifted_titles(table, names, places)
     (x_place, x_name), *others = zip(places, _shown_names(table, names, places), strict=True)
     ys = others[:y_count]
     table = _rows_of_data(table, places)

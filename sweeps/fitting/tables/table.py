@@ -24,6 +24,8 @@ class Table:
     """Why the line above the rows gave no titles. Column numbers still serve."""
     header_line: int | None = None
     """The line of the header's first row."""
+    is_matched_by_count: bool = False
+    """Whether single spaces part the titles, so that one of two words could pass for two."""
     has_doubtful_numbering: bool = False
     """Whether a reader may count the columns otherwise, as when a label has a space in it."""
     resumes_line: int | None = None

@@ -45,7 +45,7 @@ def test_what_left_the_spec_stays_in_the_store_and_out_of_the_fit(project):
         fitted_tree(project.folder / "fresh.zarr")
     )
     assert (project.results().status == Status.DONE).sum() == project.results("other").error.count()
-    line = "Not fitted: 68 stored entries outside the last spec."
+    line = "Not fitted: 68 entries outside the last spec."
     page = write_report(project.store, project.folder / "report", pages=0).read_text()
     assert (page.count(line), "<th>other" in page) == (1, False)
 
