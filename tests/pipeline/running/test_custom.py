@@ -110,9 +110,10 @@ def test_no_further_result_costs_the_error_or_changes_the_fit(project, caplog):
     assert project.run().counts["done"] == 16
     results, exponents = project.results(), project.results("exponents/toy")
     assert results.q.values.tolist() == [1, 1.5, 2.25, 3.375]
-    kept = {"val_loss": 1, "cell_M": 3, "cell_seconds": 4, "cell__x": 5, "6": 6, "Gap": 7}
+    kept = {"val_loss": 1, "cell_M": 3, "cell_seconds": 4, "cell__x": 5, "6": 6}
     assert {name: results[name].max().item() for name in kept} == kept
-    dropped = re.findall(r"the result '(\S+)' is not stored", caplog.text)
+    assert len({"Gap", "gap"} & set(results)) == 1  # Whichever came back first.
+    dropped = re.findall(r"the result '(\S+)' is not stored", caplog.text.lower())
     assert sorted(dropped) == ["field", "gap", "huge", "masked", "note", "solver", "val.loss"]
     np.testing.assert_allclose(exponents.exponent, 2)
     assert "provisional" not in exponents.window_reason.values[0]

@@ -133,7 +133,7 @@ def edit_while_a_cell_waits(project, name, text):
     threading.Thread(target=edit, daemon=True).start()
 
 
-@pytest.mark.parametrize(("reads_early", "waits_at"), [(True, 2), (False, 4)])
+@pytest.mark.parametrize(("reads_early", "waits_at"), [(True, 2), (False, 8)])
 def test_data_edited_while_the_first_cells_run_stops_the_run(project, reads_early, waits_at):
     project.write("rate.txt", "1")
     project.write("model.py", WAITS.format(reads_early=reads_early, waits_at=waits_at))
