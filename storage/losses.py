@@ -7,14 +7,9 @@ from numpy.typing import NDArray
 
 from storage.digests import figures_of
 from storage.groups import Group
-from storage.status import FINISHED, Status
+from storage.status import Status, finished_in
 
 Mask = NDArray[np.bool_]
-
-
-def finished_in(group: Group) -> Mask:
-    """The entries that are done or unresolved."""
-    return np.isin(group.variables["status"].values, FINISHED)
 
 
 def done_without_error(group: Group) -> Mask:

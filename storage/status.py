@@ -1,7 +1,15 @@
 """The state of one entry."""
 
+from __future__ import annotations
+
 from enum import IntEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from storage.groups import Group
 
 
 class Status(IntEnum):
@@ -25,3 +33,10 @@ class Status(IntEnum):
 
 FINISHED = (Status.DONE, Status.UNRESOLVED)
 """The statuses of an entry that has been measured, and that no run computes again."""
+
+
+def finished_in(group: Group) -> NDArray[np.bool_]:
+    """The entries that are done or unresolved."""
+    import numpy as np  # Not above, since the command line imports this module as it starts.
+
+    return np.isin(group.variables["status"].values, FINISHED)

@@ -12,8 +12,9 @@ from storage.digests import Digests, digest_chunks, digests_of
 from storage.errors import StoreDamagedError, StoreError
 from storage.groups import Group, Variable
 from storage.layout import Layout
-from storage.losses import Mask, done_without_error, finished_in, give_up, lacking_figures
+from storage.losses import Mask, done_without_error, give_up, lacking_figures
 from storage.places import Location, place_of
+from storage.status import finished_in
 
 FORMAT = 2
 ROOT = "zarr.json"

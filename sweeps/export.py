@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from storage.places import Location
-from storage.status import Status
+from storage.status import FINISHED, Status
 from storage.store import Store
 from sweeps.errors import InputError
 from sweeps.execution.runner import Runners
@@ -37,7 +37,7 @@ def export_network(
     group = opened.read(experiment)
     index = group.index(axes_of(study, {dim: [x] for dim, x in chosen.items()}), tuple(chosen))
     states = set(map(Status, group.variables["status"].values[index].ravel()))
-    if not states & {Status.DONE, Status.UNRESOLVED}:
+    if states.isdisjoint(FINISHED):
         reason = max(group.variables["reason"].values[index].ravel()) or "run it first"
         raise InputError(f"{study.source}: that cell is {max(states).name.lower()}: {reason}")
     with contextlib.closing(Runners()) as runners, study.blamed():

@@ -9,9 +9,9 @@ import xarray as xr
 
 from storage.groups import Group
 from storage.ledger import settle
-from storage.losses import finished_in
 from storage.places import Location
 from storage.reading import snapshot
+from storage.status import finished_in
 from storage.store import Store
 from storage.writer import Writer, writing
 from sweeps.fitting import VARIABLES, reduce_results

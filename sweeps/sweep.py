@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storage.ledger import Ledger
-from storage.status import FINISHED, Status
+from storage.status import Status, finished_in
 from storage.writer import Writer
 from sweeps.execution.lanes import Job
 from sweeps.execution.runner import Runners
@@ -95,7 +95,7 @@ class Sweep:
             wanted = missing(study, group) if entries is None else entries.get(name)
             if wanted is not None and wanted.any():
                 status = group.variables["status"].values
-                proven = bool(np.isin(status, FINISHED).any())
+                proven = bool(finished_in(group).any())
                 work, failed = work_for(study, group, wanted), int(np.sum(status == Status.FAILED))
                 self.jobs[name] = Job(self.terms(name), work, recorder.record, proven, failed)
         if self.jobs:

@@ -29,7 +29,7 @@ Columns = dict[str, list[Any]]
 class Shortcut:
     """Whether this runner's cells may go without `Workspace.begin_cell`.
 
-    That costs 30 times as much as the cheapest cells, and does nothing for cells that leave the
+    That costs far more than the cheapest cells, and does nothing for cells that leave the
     folder, the files and the shared generators alone. So it is left out once enough quick cells
     have done that. Results are held back until it is seen that they still did; if not, they are
     computed again, and the shortcut is closed for good.
@@ -39,18 +39,19 @@ class Shortcut:
     QUICK_SECONDS = 3e-4
 
     def __init__(self) -> None:
-        self._quick_cells, self._is_closed = 0, False
+        self._quick_cells = 0
 
     def is_open(self) -> bool:
         """Whether the next batch may take it."""
-        return not self._is_closed and self._quick_cells >= self.ENOUGH_CELLS
+        return self._quick_cells >= self.ENOUGH_CELLS
 
     def was_safe(self, workspace: Workspace, seconds: Any) -> bool:
         """Take note of the cells that took these `seconds`. True if none could affect another."""
+        # Once either of these is true, it stays so.
+        is_safe = not (workspace.generators.were_used() or workspace.reads.had_effects)
         is_quick = np.mean(seconds) < self.QUICK_SECONDS
-        self._quick_cells = self._quick_cells + len(seconds) if is_quick else 0
-        self._is_closed = workspace.generators.were_used() or workspace.reads.had_effects
-        return not self._is_closed
+        self._quick_cells = self._quick_cells + len(seconds) if is_safe and is_quick else 0
+        return is_safe
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from storage.status import FINISHED
+from storage.status import finished_in
 from sweeps.errors import InputError, StaleError
 from sweeps.experiment import Grid
 from sweeps.spec.axes import as_arguments
@@ -119,8 +119,7 @@ def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]
 
 def holds_results(store: Store, name: str) -> bool:
     """If not, as after a first attempt whose every cell failed, there is nothing to protect."""
-    status = store.read(name).variables["status"].values
-    return any((status == finished).any() for finished in FINISHED)
+    return bool(finished_in(store.read(name)).any())
 
 
 def refuse_stale(source: str, changed: Mapping[str, list[str]], store: Store) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from storage.groups import Group, Values, Variable, plain
 from storage.ledger import blank_results, settle
-from storage.status import FINISHED, Status
+from storage.status import FINISHED, Status, finished_in
 from storage.store import Store
 from storage.writer import Writer
 from sweeps.execution.runner import Runners
@@ -75,8 +75,7 @@ def prepare(
     stored = writer.read(name) if name in writer and not afresh else None
     group = requested(study, survey, stored)
 
-    has_results = stored and np.isin(stored.variables["status"].values, FINISHED).any()
-    inputs = Inputs(study, stored.attrs if stored and has_results else None)
+    inputs = Inputs(study, stored.attrs if stored and finished_in(stored).any() else None)
     inputs.note(survey.reads)
     axes = {dim: axis.tolist() for dim, axis in group.axes.items()}
     group.attrs |= describe(study, axes, str(writer.place)) | inputs.attrs() | fit.attrs()

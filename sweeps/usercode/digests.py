@@ -29,6 +29,11 @@ class Version(NamedTuple):
         """From the result of `stat`."""
         return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
+    @property
+    def stamp(self) -> tuple[int, int]:
+        """The part that other machines see alike: the size and the date."""
+        return self.size, self.modified
+
 
 def version_of(path: Path) -> Version | None:
     """The version of a file, or None if it is missing."""
@@ -73,7 +78,7 @@ def code_digest(source: bytes) -> str:
 def stamp(path: Path) -> tuple[int, int] | None:
     """A cheap sign that two machines see the same file: its size and its date."""
     version = version_of(path)
-    return version and (version.size, version.modified)
+    return version and version.stamp
 
 
 def _outline(node: Any) -> Any:

@@ -196,7 +196,7 @@ class Reads:
             return
         self._versions[path] = version
         if status.st_size > LARGE and self._is_the_drivers(name):
-            self._note(Read(name, "", (version.size, version.modified)))
+            self._note(Read(name, "", version.stamp))
         elif status.st_size > LARGE and os.getpid() == self._runner:
             self._undigested.append((path, version))
         else:

@@ -18,6 +18,7 @@ import xarray as xr
 
 from flows.launch import launched
 from flows.server.access import prefect_server
+from sweeps.nightly.night import Night
 
 MODEL = """
 def run(M, alpha, rng):
@@ -52,6 +53,16 @@ class Project:
             for name in sweep.recorders:
                 sweep.reduce(name)
             return sweep.summary()
+
+    def night(self, workers=1):
+        """All of a night but Prefect, the check for drift and the report."""
+        with launched(self.spec, workers=workers) as sweep:
+            night = Night(sweep)
+            night.finish()
+            while night.refine():
+                pass
+            night.record()
+        return night
 
     def results(self, group="toy", store=None):
         return xr.open_zarr(store or self.store, group=group, chunks=None).load()

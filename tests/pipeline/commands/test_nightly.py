@@ -5,11 +5,9 @@ import time
 import numpy as np
 import pytest
 
-from flows.launch import launched
 from storage import Status, open_results
 from storage.groups import Group, Variable
 from sweeps.nightly.history import turned_slower
-from sweeps.nightly.night import Night
 
 MODEL = """
 import math, os
@@ -51,20 +49,11 @@ def test_the_budget_ends_a_night_and_the_next_finishes_its_seeds(project):
         "import time\ndef run(M, alpha, rng):\n    time.sleep(0.03)\n    return rng.random()",
     )
     project.configure(more='[nightly]\nwidth = 1e-9\nbudget = "2.5s"')
-    with launched(project.spec, workers=1) as sweep:
-        night = Night(sweep)
-        night.finish()
-        while night.refine():
-            pass
-        night.record()
+    night = project.night()
     assert (night.alarms, 0 < project.done() < 200) == ([], True)
 
     project.configure(more="[nightly]\nwidth = 100")
-    with launched(project.spec, workers=2) as sweep:
-        night = Night(sweep)
-        night.finish()
-        while night.refine():
-            pass
+    project.night(workers=2)
     done = project.results().status == Status.DONE
     assert (done.any("M") == done.all("M")).all()
 

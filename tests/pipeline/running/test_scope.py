@@ -5,10 +5,8 @@ import json
 import pytest
 import xarray as xr
 
-from flows.launch import launched
 from storage import Status
 from sweeps import fitted_tree, reduce_store, verify_store
-from sweeps.nightly.night import Night
 from sweeps.report import exponent_records, write_report
 
 MODEL = """
@@ -17,15 +15,6 @@ def run(M, alpha, seed):
 """
 OTHER = '[experiments.other]\nfamily = "custom"\ncell = "model.py:run"'
 SMALL = "alpha = 1\nM = [2, 4, 8, 16]\nseed = [0, 1, 3]"
-
-
-def night(project):
-    with launched(project.spec, workers=1) as sweep:
-        tonight = Night(sweep)
-        tonight.finish()
-        while tonight.refine():
-            pass
-        tonight.record()
 
 
 def test_what_left_the_spec_stays_in_the_store_and_out_of_the_fit(project):
@@ -63,7 +52,7 @@ def test_a_nights_seeds_are_fitted_and_it_never_brings_back_one_that_was_taken_o
     project.configure("alpha = [1, 2]\nM = [2, 4, 8, 16, 64]\nseed = { count = 4 }")
     project.run()
     project.configure(SMALL)
-    night(project)
+    project.night()
     project.run()
     exponents, results = project.results("exponents/toy"), project.results()
     assert (exponents.seeds.item(), exponents.exponent.item()) == (8, pytest.approx(1))
@@ -94,7 +83,7 @@ def test_networks_that_left_the_spec_keep_their_predictions(project):
 def test_a_store_without_a_scope_keeps_the_seeds_of_its_nights(project):
     project.write("model.py", MODEL)
     project.configure(SMALL.replace("[0, 1, 3]", "{ count = 3 }"), "[nightly]\nwidth = 99")
-    night(project)
+    project.night()
     root = json.loads((project.store / "zarr.json").read_text())
     del root["attributes"]["scope"]  # As the first release wrote it.
     (project.store / "zarr.json").write_text(json.dumps(root))
@@ -114,6 +103,6 @@ def test_what_was_taken_out_stays_out_after_recomputing_and_is_not_verified(proj
     (project.folder / "old.py").unlink()
     project.configure(SMALL)
     project.run(recompute=True)
-    night(project)
+    project.night()
     assert project.results().seed.values.tolist() == [0, 1, 3, 4, 5, 6, 7, 8]
     assert verify_store(project.store).problems == []
