@@ -5,14 +5,13 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
 import sweeps
 from flows.launch import launched
+from tests.places import ROOT
 
-ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(python|toml)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 PAGES = [
     page

@@ -4,7 +4,6 @@ import math
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import jsonschema
 import numpy as np
@@ -13,8 +12,8 @@ import pytest
 from sweeps import InputError, Spec, load_spec
 from sweeps.execution.runner import Runners
 from sweeps.studies.study import resolve
+from tests.places import ROOT
 
-ROOT = Path(__file__).parents[3]
 CLEAN = """
 [grid]
 q = [1, 2]

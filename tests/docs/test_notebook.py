@@ -1,9 +1,10 @@
 import json
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-NOTEBOOK = Path(__file__).parents[3] / "examples/inspect.ipynb"
+from tests.places import EXAMPLES
+
+NOTEBOOK = EXAMPLES / "inspect.ipynb"
 
 
 def test_the_notebook_runs(project, monkeypatch):

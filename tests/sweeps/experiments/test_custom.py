@@ -1,13 +1,13 @@
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from sweeps import plan_sweep
+from tests.places import EXAMPLES
 
-EXAMPLE = Path(__file__).parents[3] / "examples/custom"
+EXAMPLE = EXAMPLES / "custom"
 
 
 def test_keywords_labels_and_extra_results(project, monkeypatch):

@@ -2,7 +2,6 @@
 
 import importlib.util
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ import xarray as xr
 
 from flows.launch import launched
 from sweeps.errors import InputError, StaleError
+from tests.places import STORES
 
 DRAWS = """
 import os, random
@@ -106,7 +106,7 @@ def test_pytorch_is_seeded_whenever_it_is_imported(project, top):
 
 
 def test_released_results_are_stale_only_if_cells_shared_a_generator(project):
-    fixture = Path(__file__).parents[1] / "store/format-1"
+    fixture = STORES / "format-1"
     shutil.copytree(fixture, project.folder, dirs_exist_ok=True)
     shutil.unpack_archive(fixture / "seeded.zarr.zip", project.folder / "seeded.zarr")
     project.spec = project.folder / "seeded.toml"

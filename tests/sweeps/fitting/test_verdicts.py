@@ -6,7 +6,7 @@ import pytest
 from benchmarks.verdicts import prediction, share_slower
 from storage import Status
 from sweeps.fitting import reduce_results
-from tests.fitting.synthetic import (
+from tests.sweeps.fitting.synthetic import (
     FAR,
     M,
     claim,

@@ -11,7 +11,7 @@ import pytest
 from sweeps.errors import InputError
 from sweeps.fitting import fit_table
 from sweeps.fitting.tables.loading import load_curves
-from tests.fitting import printers
+from tests.sweeps.tables import printers
 
 # In every table that can be read, the column "error" is 1/cells² on three or more rows.
 FRAME = pd.DataFrame({"cells": [2, 4, 8], "H1": [0.5, 0.25, 0.125], "error": [4**-1, 4**-2, 4**-3]})

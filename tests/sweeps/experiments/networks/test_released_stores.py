@@ -1,7 +1,6 @@
 """Stores of the first release open whole, and just the results that have changed go stale."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +11,9 @@ from flows.launch import launched
 from storage import open_results
 from sweeps.errors import StaleError
 from sweeps.report import exponent_records, write_report
+from tests.places import STORES
 
-FIXTURE = Path(__file__).parents[1] / "pipeline/store/numerics-1"
+FIXTURE = STORES / "numerics-1"
 UNCHANGED = {"l2": {"relu-smooth", "zonal", "translation", "svd", "custom"}, "sup": set()}
 UNFORESEEABLE = {"box-fitted", "greedy", "relu-own"}
 """Their numbers change only if a check finds a peak, which a spec does not tell."""

@@ -3,7 +3,6 @@
 import json
 import shutil
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import xarray as xr
 from flows.launch import launched
 from storage import Status, open_results
 from sweeps import InputError, export_network, fitted_tree, reduce_store, verify_store
+from tests.places import STORES
 
 NETWORKS = """
 [grid]
@@ -146,7 +146,7 @@ def test_a_deleted_chunk_is_named_refused_and_recomputed(project):
 
 
 def test_a_store_of_format_1_opens_whole_and_extends(project):
-    fixture = Path(__file__).parents[1] / "store/format-1"
+    fixture = STORES / "format-1"
     shutil.unpack_archive(fixture / "toy.zarr.zip", project.store)
     shutil.copy(fixture / "model.py", project.folder)
     tree = open_results(project.store)
@@ -167,7 +167,7 @@ def test_a_store_of_format_1_opens_whole_and_extends(project):
 
 
 def test_a_store_of_format_2_opens_whole_and_extends(project):
-    fixtures = Path(__file__).parents[1] / "store"
+    fixtures = STORES
     shutil.unpack_archive(fixtures / "format-2/toy.zarr.zip", project.store)
     shutil.copy(fixtures / "format-1/model.py", project.folder)
     assert (open_results(project.store)["toy"].status == Status.DONE).sum() == 24

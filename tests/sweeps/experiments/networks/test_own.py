@@ -3,7 +3,6 @@
 import runpy
 import shutil
 import tomllib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,8 +13,9 @@ from flows.launch import launched
 from storage.status import Status
 from sweeps import InputError, fitted_tree
 from sweeps.report import exponent_table
+from tests.places import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
+EXAMPLES = ROOT / "examples" / "own"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import xarray as xr
 
 from storage import Status
 from sweeps.fitting import fit_exponent, reduce_results
-from tests.fitting.synthetic import FAR, M, claim, expectation, networks, only, results
+from tests.sweeps.fitting.synthetic import FAR, M, claim, expectation, networks, only, results
 
 
 def test_a_flat_stretch_of_a_spectral_construction_is_no_floor_even_without_a_theorem():

@@ -2,7 +2,6 @@
 
 import random
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from storage.ledger import Ledger, blank_results
 from storage.store import Store
 from storage.writer import writing
 from sweeps import InputError, export_network, fitted_tree, reduce_store, verify_store
+from tests.places import STORES
 
 MODEL = """
 def run(M, alpha, rng):
@@ -181,7 +181,7 @@ def test_chunks_of_an_earlier_generation_with_the_same_keys_are_lost(ledger):
 
 
 def test_a_store_of_format_1_loses_the_entries_that_lack_a_figure(project):
-    shutil.unpack_archive(Path(__file__).with_name("format-1") / "toy.zarr.zip", project.store)
+    shutil.unpack_archive(STORES / "format-1" / "toy.zarr.zip", project.store)
     store = Store(project.store)
     assert find_damage(store) == Damage()
     group, files = store.read("relu"), files_of(project.store)
