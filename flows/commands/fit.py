@@ -36,9 +36,9 @@ def fit(
     """Fit the exponents of any table of errors. COL is a title, or a number counted from 1."""
     from rich.console import Console
 
-    from sweeps.fitting.tables.fitting import fit_loaded
-    from sweeps.fitting.tables.loading import load_curves
     from sweeps.report.fitted_table import as_rows, fit_summary
+    from sweeps.tables.fitting import fit_loaded
+    from sweeps.tables.loading import load_curves
 
     ends, power = parse_window(window or "auto"), kappa or 0.0
     loaded = load_curves(table, x, y, by or (), seed, sheet, table_number)

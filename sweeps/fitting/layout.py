@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from storage.status import Status
-from sweeps.experiment import DOUBLINGS
 from sweeps.fitting.expected import ExpectedCurves
-from sweeps.fitting.predicted import PredictedCurves
+from sweeps.fitting.predicted import DOUBLINGS, PredictedCurves
 from sweeps.fitting.widths import is_width
 
 if TYPE_CHECKING:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from eignet.arrays import Array
 from sweeps.fitting.curves import slope_weights
 
+DOUBLINGS = tuple(2.0**n for n in range(65))
+"""The sizes 1, 2, 4, …, 2^64, at which expected and predicted curves are computed."""
+
 SPAN = 10
 """Doublings over which a limit is judged. Over fewer, a curve wiggles about its limit for good."""
 

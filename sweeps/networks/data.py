@@ -9,8 +9,8 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.tables.numbers import decimal_marks, is_number, parse
-from sweeps.fitting.tables.readings import (
+from sweeps.tables.numbers import decimal_marks, is_number, parse
+from sweeps.tables.readings import (
     Row,
     delimited_rows,
     filled_width,

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sweeps.fitting.tables.fitting import TableFit
 from sweeps.fitting.variables import EVERYDAY_NAMES
 from sweeps.report import wording
 from sweeps.report.columns import sheet
 from sweeps.report.records import Row
 from sweeps.report.terminal import render
+from sweeps.tables.fitting import TableFit
 
 
 def as_rows(fits: Sequence[TableFit]) -> list[Row]:

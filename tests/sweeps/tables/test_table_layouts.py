@@ -10,7 +10,7 @@ import pytest
 
 from sweeps.errors import InputError
 from sweeps.fitting import fit_table
-from sweeps.fitting.tables.loading import load_curves
+from sweeps.tables.loading import load_curves
 from tests.sweeps.tables import printers
 
 # In every table that can be read, the column "error" is 1/cells² on three or more rows.

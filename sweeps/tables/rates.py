@@ -8,9 +8,9 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.tables.numbers import is_missing, rough_value
-from sweeps.fitting.tables.readings import filled_width
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.numbers import is_missing, rough_value
+from sweeps.tables.readings import filled_width
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 RATE_TITLE = re.compile(r"(?<![a-z])(rates?|order|ord|eoc|ratio|slope)(?![a-z])", re.IGNORECASE)
 

@@ -11,10 +11,10 @@ import numpy as np
 from sweeps.errors import InputError
 from sweeps.fitting.advice import SizeAxis
 from sweeps.fitting.fit import Fits, Window, fit_curves
-from sweeps.fitting.tables.loading import TableCurves, load_curves
 from sweeps.fitting.variables import plain
 from sweeps.fitting.verdict import as_columns, judge_each
 from sweeps.fitting.widths import is_width
+from sweeps.tables.loading import TableCurves, load_curves
 
 Kind = Literal["size", "width"]
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from pylatexenc import latex2text, latexwalker
 from pylatexenc.macrospec import MacroSpec
 
-from sweeps.fitting.tables.readings import tidy
+from sweeps.tables.readings import tidy
 
 _STYLES = ["textbf", "mathbf", "bm", "boldsymbol", "mathrm", "text", "texttt", "textsf", "mbox"]
 _STYLES += ["underline", "ensuremath", "numprint", "thead"]

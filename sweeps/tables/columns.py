@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.names import ColumnName, name_key
-from sweeps.fitting.tables.numbers import is_number, is_word
-from sweeps.fitting.tables.rates import is_rate_title, looks_like_rates
-from sweeps.fitting.tables.readings import tidy
-from sweeps.fitting.tables.split_cells import may_be_one_label
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.names import ColumnName, name_key
+from sweeps.tables.numbers import is_number, is_word
+from sweeps.tables.rates import is_rate_title, looks_like_rates
+from sweeps.tables.readings import tidy
+from sweeps.tables.split_cells import may_be_one_label
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 
 def absent_columns(table: Table, names: Sequence[ColumnName]) -> list[ColumnName]:

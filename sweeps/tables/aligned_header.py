@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sweeps.fitting.tables.aligned_titles import titles_over
-from sweeps.fitting.tables.numbers import is_word
-from sweeps.fitting.tables.positions import Span, Word, phrases, words_in
-from sweeps.fitting.tables.rates import looks_like_rates
-from sweeps.fitting.tables.readings import Row, tidy
-from sweeps.fitting.tables.split_cells import may_be_one_label
-from sweeps.fitting.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS
+from sweeps.tables.aligned_titles import titles_over
+from sweeps.tables.numbers import is_word
+from sweeps.tables.positions import Span, Word, phrases, words_in
+from sweeps.tables.rates import looks_like_rates
+from sweeps.tables.readings import Row, tidy
+from sweeps.tables.split_cells import may_be_one_label
+from sweeps.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS
 
 
 class HeaderLine(NamedTuple):

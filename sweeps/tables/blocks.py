@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from sweeps.fitting.tables.names import name_key
-from sweeps.fitting.tables.numbers import is_number, is_word, rough_value
-from sweeps.fitting.tables.readings import Row
-from sweeps.fitting.tables.table import Table
+from sweeps.tables.names import name_key
+from sweeps.tables.numbers import is_number, is_word, rough_value
+from sweeps.tables.readings import Row
+from sweeps.tables.table import Table
 
 SETTLED_ROWS = 20
 """After this many rows, one that has its numbers in the usual places is not examined further."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.markup import latex_to_text
+from sweeps.tables.markup import latex_to_text
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sweeps.fitting.tables.numbers import is_number, is_word
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.numbers import is_number, is_word
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 POWER_OF_TEN = re.compile(r"\([+-]?\d+\)|[x×*·] ?10|[eEdD][+-]\d")
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sweeps.fitting.tables.blocks import Block, Search, tables_in
-from sweeps.fitting.tables.names import name_key
-from sweeps.fitting.tables.numbers import is_number, is_word
-from sweeps.fitting.tables.readings import Row, delimited_rows, filled_width
-from sweeps.fitting.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS, Table
+from sweeps.tables.blocks import Block, Search, tables_in
+from sweeps.tables.names import name_key
+from sweeps.tables.numbers import is_number, is_word
+from sweeps.tables.readings import Row, delimited_rows, filled_width
+from sweeps.tables.table import MOST_HEADER_ROWS, SAMPLE_ROWS, Table
 
 MOST_NOTES = 20
 """Rows of one cell that may stand between a header and its table."""

@@ -5,26 +5,26 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from sweeps.fitting.tables.aligned_header import (
+from sweeps.tables.aligned_header import (
     HeaderLine,
     header_by_position,
     header_in_order,
     header_line,
 )
-from sweeps.fitting.tables.blocks import Block, Search, tables_in
-from sweeps.fitting.tables.boxed import RULE
-from sweeps.fitting.tables.delimited import is_header_of_numbers
-from sweeps.fitting.tables.names import name_key
-from sweeps.fitting.tables.numbers import is_number, is_word
-from sweeps.fitting.tables.positions import Span, columns_under, phrases, read_by_position, words_in
-from sweeps.fitting.tables.rates import is_rate_title, looks_like_rates
-from sweeps.fitting.tables.readings import Row, tidy
-from sweeps.fitting.tables.split_cells import (
+from sweeps.tables.blocks import Block, Search, tables_in
+from sweeps.tables.boxed import RULE
+from sweeps.tables.delimited import is_header_of_numbers
+from sweeps.tables.names import name_key
+from sweeps.tables.numbers import is_number, is_word
+from sweeps.tables.positions import Span, columns_under, phrases, read_by_position, words_in
+from sweeps.tables.rates import is_rate_title, looks_like_rates
+from sweeps.tables.readings import Row, tidy
+from sweeps.tables.split_cells import (
     flag_split_thousands,
     join_split_labels,
     join_suffixes,
 )
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 MOST_LINES_ABOVE = 8
 """How far above its rows a header is looked for."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from eignet.arrays import Array
 from sweeps.errors import InputError
-from sweeps.fitting.tables.values import Column
+from sweeps.tables.values import Column
 
 Labels = tuple[Any, ...]
 Entries = dict[tuple[float, Labels], tuple[int, float]]

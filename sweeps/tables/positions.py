@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sweeps.fitting.tables.numbers import is_number, is_word
+from sweeps.tables.numbers import is_number, is_word
 
 WORD = re.compile(
     r"""

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.columns import place_of, refuse_shifted_titles
-from sweeps.fitting.tables.curves import TableCurve, curves_of
-from sweeps.fitting.tables.finding import find_table
-from sweeps.fitting.tables.names import ColumnName
-from sweeps.fitting.tables.rates import refuse_rates
-from sweeps.fitting.tables.table import Table
-from sweeps.fitting.tables.values import read_errors, read_labels, read_sizes
+from sweeps.tables.columns import place_of, refuse_shifted_titles
+from sweeps.tables.curves import TableCurve, curves_of
+from sweeps.tables.finding import find_table
+from sweeps.tables.names import ColumnName
+from sweeps.tables.rates import refuse_rates
+from sweeps.tables.table import Table
+from sweeps.tables.values import read_errors, read_labels, read_sizes
 
 TOTALS = {f(word) for word in ("total", "totals", "sum") for f in (str, str.title, str.upper)}
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from sweeps.fitting.tables.blocks import Search, tables_in
-from sweeps.fitting.tables.delimited import Cells
-from sweeps.fitting.tables.markup import latex_to_text
-from sweeps.fitting.tables.numbers import is_number
-from sweeps.fitting.tables.readings import Row
-from sweeps.fitting.tables.table import Table
+from sweeps.tables.blocks import Search, tables_in
+from sweeps.tables.delimited import Cells
+from sweeps.tables.markup import latex_to_text
+from sweeps.tables.numbers import is_number
+from sweeps.tables.readings import Row
+from sweeps.tables.table import Table
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _OPTION = r"\[[^\]]*\]"

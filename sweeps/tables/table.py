@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sweeps.fitting.tables.readings import Row
+from sweeps.tables.readings import Row
 
 MOST_HEADER_ROWS = 3
 MOST_COLUMNS_SHOWN = 30

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from sweeps.fitting.tables.blocks import Block, Search, tables_in
-from sweeps.fitting.tables.delimited import MOST_NOTES, Cells, holds_several_numbers
-from sweeps.fitting.tables.markup import markdown_to_text
-from sweeps.fitting.tables.numbers import is_number
-from sweeps.fitting.tables.readings import Row
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.blocks import Block, Search, tables_in
+from sweeps.tables.delimited import MOST_NOTES, Cells, holds_several_numbers
+from sweeps.tables.markup import markdown_to_text
+from sweeps.tables.numbers import is_number
+from sweeps.tables.readings import Row
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 BAR = re.compile(r"[|│┃║](?<!\\.)")
 RULE = re.compile(r"[\s#>|:+=_~*\-\u2500-\u257f]*")

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from sweeps.fitting.tables.positions import Span, Word, columns_under, joined, phrases
-from sweeps.fitting.tables.rates import is_rate_title
+from sweeps.tables.positions import Span, Word, columns_under, joined, phrases
+from sweeps.tables.rates import is_rate_title
 
 Placed = tuple[Word, int, int]
 """A title, and the first and last column that it stands for."""

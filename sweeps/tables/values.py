@@ -4,8 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.numbers import ANNOTATION, decimal_marks, is_number, parse
-from sweeps.fitting.tables.table import SAMPLE_ROWS, Table
+from sweeps.tables.numbers import ANNOTATION, decimal_marks, is_number, parse
+from sweeps.tables.table import SAMPLE_ROWS, Table
 
 
 class Column(NamedTuple):

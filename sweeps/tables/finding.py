@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from sweeps.errors import InputError
-from sweeps.fitting.tables.aligned import aligned_tables
-from sweeps.fitting.tables.blocks import Search, tables_in
-from sweeps.fitting.tables.boxed import boxed_tables
-from sweeps.fitting.tables.columns import absent_columns, holds_numbers
-from sweeps.fitting.tables.delimited import Cells, delimited_tables
-from sweeps.fitting.tables.latex import latex_tables
-from sweeps.fitting.tables.names import ColumnName
-from sweeps.fitting.tables.readings import is_workbook, read_text, sheet_rows
-from sweeps.fitting.tables.table import Table
+from sweeps.tables.aligned import aligned_tables
+from sweeps.tables.blocks import Search, tables_in
+from sweeps.tables.boxed import boxed_tables
+from sweeps.tables.columns import absent_columns, holds_numbers
+from sweeps.tables.delimited import Cells, delimited_tables
+from sweeps.tables.latex import latex_tables
+from sweeps.tables.names import ColumnName
+from sweeps.tables.readings import is_workbook, read_text, sheet_rows
+from sweeps.tables.table import Table
 
 MOST_TABLES_LISTED = 10
 TEXT_READERS: list[Callable[..., list[Table]]] = [

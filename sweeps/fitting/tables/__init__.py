@@ -1,1 +1,0 @@
-"""Exponents of anyone's table of errors."""

@@ -1,0 +1,1 @@
+"""Reading a table of errors that another program wrote, and fitting its curves."""
