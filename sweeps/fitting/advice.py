@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from sweeps.fitting.claim import Claim
+from sweeps.fitting.evidence import Evidence
 
 MOST_SEEDS = 4096
-"""More are never advised, nor added by a night."""
+"""The most seeds that are advised, or that nightly runs add."""
 
 FEWEST_SEEDS = 8
-"""With fewer, an interval may be narrow by luck."""
+"""The fewest seeds that are advised. With fewer, an interval may be narrow by luck."""
 
 _MOST_DOUBLINGS = 8
 """No size is advised that is further past the window than this."""
@@ -17,8 +17,8 @@ _MOST_DOUBLINGS = 8
 _MOST_SIZES = 12
 """More sizes on the same window hardly narrow the interval."""
 
-_SPARE = 0.7
-"""The exponent will move as well, so aim at this share of the width that would just do."""
+_SAFETY_FACTOR = 0.7
+"""New data move the exponent too, so advice aims at this share of the width that would do."""
 
 
 class SizeAxis(NamedTuple):
@@ -30,39 +30,39 @@ class SizeAxis(NamedTuple):
 
     def up_to(self, size: float) -> str:
         """The advice to extend the axis to this value."""
-        return f"{self.name} {'down' if self.is_width else 'up'} to {_text(size)}"
+        return f"{self.name} {'down' if self.is_width else 'up'} to {_size_text(size)}"
 
 
-def _text(size: float) -> str:
+def _size_text(size: float) -> str:
     return f"{size:.0f}" if 1000 <= size < 1e12 and size % 1 == 0 else f"{size:.4g}"
 
 
-def narrowing(claim: Claim, axis: SizeAxis, share: float) -> tuple[str, str]:
+def narrowing(evidence: Evidence, axis: SizeAxis, share: float) -> tuple[str, str]:
     """Why the interval is wide, and what would shrink it to this `share` of its width."""
-    share *= _SPARE
-    lasting = claim.misfit_share
+    share *= _SAFETY_FACTOR
+    lasting = evidence.misfit_share
     if axis.has_seeds and share > lasting:
         # The seeds' part of the width falls like seeds^(-1/2), and adds in quadrature.
-        needed = claim.seeds * (1 - lasting**2) / (share**2 - lasting**2)
+        needed = evidence.seeds * (1 - lasting**2) / (share**2 - lasting**2)
         seeds = max(FEWEST_SEEDS, 2 ** math.ceil(math.log2(needed)))
         if seeds <= MOST_SEEDS:
             return "the seeds scatter too widely", f"{seeds} seeds"
     reason = "the curve is too far from a straight line"
-    # What is left falls like 1 over the window's length in doublings.
-    length = math.log2(claim.window_to / claim.window_from)
-    return reason, more_sizes(claim, axis, length * (1 / max(share, 1e-3) - 1))
+    # The rest of the width falls like 1 over the window's length in doublings.
+    length = math.log2(evidence.window_to / evidence.window_from)
+    return reason, more_sizes(evidence, axis, length * (1 / max(share, 1e-3) - 1))
 
 
-def more_sizes(claim: Claim, axis: SizeAxis, doublings: float) -> str:
-    """The advice to go so far past the window, or where that cannot help, to fill it in."""
+def more_sizes(evidence: Evidence, axis: SizeAxis, doublings: float) -> str:
+    """Advise sizes so many `doublings` past the window; if those cannot help, more within it."""
     factor = 2 ** min(max(math.ceil(doublings), 2), _MOST_DOUBLINGS)
-    is_at_end = claim.is_unresolved_later or not math.isnan(claim.floor)
+    is_at_end = evidence.is_unresolved_later or not math.isnan(evidence.floor)
     if axis.is_width and not is_at_end:
-        return axis.up_to(claim.window_from / factor)
-    size = min(claim.window_to * factor, claim.largest_size)
-    if size > claim.window_to and not is_at_end:
+        return axis.up_to(evidence.window_from / factor)
+    size = min(evidence.window_to * factor, evidence.largest_size)
+    if size > evidence.window_to and not is_at_end:
         return axis.up_to(size)
-    if claim.fitted_sizes >= _MOST_SIZES:
+    if evidence.fitted_sizes >= _MOST_SIZES:
         return ""
-    ends = f"from {_text(claim.window_from)} to {_text(claim.window_to)}"
+    ends = f"from {_size_text(evidence.window_from)} to {_size_text(evidence.window_to)}"
     return f"{_MOST_SIZES} values of {axis.name} {ends}"

@@ -53,6 +53,11 @@ class Curves:
         return np.asarray(self.deviations / np.sqrt(pairs)[..., None])
 
     @property
+    def standard_errors(self) -> Array:
+        """(c, k): the standard error of the mean log error; 0 with one seed."""
+        return np.asarray(np.linalg.norm(self.errors_of_mean, axis=2))
+
+    @property
     def last_errors(self) -> Array:
         """(c,): the mean error at the largest size."""
         return np.asarray(np.exp(self.y[:, -1] + self.log_factor[:, -1]))

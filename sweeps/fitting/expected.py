@@ -18,10 +18,11 @@ class ExpectedCurves:
     sizes: Array
     errors: Array
     limit: Array
+    """(c,): the slope that each tends to."""
 
     @property
     def known(self) -> NDArray[np.bool_]:
-        """Which curves there are."""
+        """(c,): whether a curve is known at any size."""
         return np.asarray(np.isfinite(self.errors).any(axis=1))
 
     @cached_property

@@ -5,7 +5,8 @@ settles. So laws in exp(−c · size^θ) are weighed against power laws with a h
 where the curve does most of its falling.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,14 +21,17 @@ ORDER_PRIOR = np.array([0.05, 0.15, 0.05, 0.05, 0.5, 0.08, 0.06, 0.06])
 HEAD_DECAYS = np.array([0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3])
 """Powers of the size by which a head may die away."""
 PROBABILITY = 0.8
+"""How probable an exponential must be to be recognised."""
 STEEP_EXPONENT = 4
 """The scale of the Cauchy prior on a power law's exponent."""
 FEWEST_SIZES = 4
 LEAST_FALL = np.log(10)
 LEAST_STEEPENING = 0.5
-"""Of the slope, from the first half of the stretch to the second. Logarithms give less."""
+"""The least rise in slope between the halves of the stretch. A power of log size gives less."""
 HEAD_SHARE = 0.15
-"""Of the whole fall in log error. The stretch starts after it."""
+"""The share of the whole fall in log error that is left out before the stretch."""
+CLEARANCE = 20
+"""An error is clear of a floor if it lies above it by so many times the floor's uncertainty."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def find_exponentials(curves: Curves, allowed: Flags) -> Stretches:
     stop = _last_above_floor(curves)
     points = np.arange(k)
     fall = np.ptp(curves.y, axis=1, keepdims=True)
-    # The first point does not set the height of the head, since it may be wild.
+    # The first point does not set the height of the head, since it may be an outlier.
     top = curves.y[:, 1:].max(axis=1, keepdims=True)
     in_head = (curves.y >= top - HEAD_SHARE * fall) & (points <= stop[:, None] - FEWEST_SIZES)
     start = (in_head * points).max(axis=1)
@@ -54,11 +58,32 @@ def find_exponentials(curves: Curves, allowed: Flags) -> Stretches:
     order = np.full(count, np.nan)
     long_enough = np.flatnonzero(allowed & (stop - start + 1 >= FEWEST_SIZES))
     steepens = _steepens(curves.select(long_enough), start[long_enough], stop[long_enough])
-    suspects = long_enough[steepens]
-    for first, last in set(zip(start[suspects], stop[suspects], strict=True)):
-        alike = suspects[(start[suspects] == first) & (stop[suspects] == last)]
+    steepening = long_enough[steepens]
+    for first, last in set(zip(start[steepening], stop[steepening], strict=True)):
+        alike = steepening[(start[steepening] == first) & (stop[steepening] == last)]
         order[alike] = _likeliest_order(curves.select(alike, slice(first, last + 1)))
     return Stretches(start, stop, order)
+
+
+def above_floors(curves: Curves, floors: Array) -> Iterator[tuple[Indices, Curves]]:
+    """What is left of the errors once the last is subtracted, where they are clear of it.
+
+    `floors` are the levels that an earlier fit found. How far the last error lies from those, from
+    the two errors before it and from its seeds says how well the floor is known. Yields the curves
+    with enough clear sizes, in groups of one length, with their places among the `curves`.
+    """
+    errors, last = np.exp(curves.y + curves.log_factor), curves.last_errors
+    uncertainty = np.abs(last - floors) + np.ptp(errors[:, -3:], axis=1)
+    uncertainty += last * (2 * curves.standard_errors.max(axis=1) + 1e-12)
+    excess = errors - last[:, None]
+    lengths = np.cumprod(excess > CLEARANCE * uncertainty[:, None], axis=1).sum(axis=1)
+    # Over a short fall, noise can pass for an exponential, so the floor must be known precisely.
+    lengths[(np.ptp(curves.y, axis=1) < LEAST_FALL) & (uncertainty > 1e-3 * last)] = 0
+    for length in np.unique(lengths[lengths >= FEWEST_SIZES]):
+        which = np.flatnonzero(lengths == length)
+        part, left = curves.select(which, slice(length)), excess[which, :length]
+        deviations = part.deviations * (errors[which, :length] / left)[..., None]
+        yield which, replace(part, y=np.log(left) - part.log_factor, deviations=deviations)
 
 
 def _last_above_floor(curves: Curves) -> Indices:
@@ -111,13 +136,13 @@ def _likeliest_order(curves: Curves) -> Array:
     # In turn: a power law with each head, each exponential, and each exponential times a power.
     powers, orders = heads.shape[1], np.arange(len(ORDERS))
     trend = np.concatenate([np.zeros(powers, int), 1 + orders, 1 + orders])
-    bend = np.concatenate([np.arange(powers), 0 * orders, 0 * orders + powers])
+    bend = np.concatenate([np.arange(powers), np.zeros_like(orders), np.full_like(orders, powers)])
     prior = np.concatenate(
         [[0.3], np.full(powers - 1, 0.4 / (powers - 1)), *[0.15 * ORDER_PRIOR] * 2]
     )
     scores = []
-    for account in noise.accounts(curves):
-        fit = noise.regress(account, np.hstack([u, growths]), np.hstack([heads, u]), trend, bend)
+    for model in noise.models(curves):
+        fit = noise.regress(model, np.hstack([u, growths]), np.hstack([heads, u]), trend, bend)
         rises = (trend > 0) & (fit.slope <= 0)
         steepness = np.log1p((fit.slope / curves.span / STEEP_EXPONENT) ** 2) * (trend == 0)
         scores.append(np.where(rises, np.inf, fit.score + 2 * steepness - 2 * np.log(prior)))

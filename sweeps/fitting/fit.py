@@ -1,6 +1,5 @@
 """The fit of an error curve: a power law, one with a floor, or an exponential."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -9,19 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from eignet.arrays import Array, Indices
 from sweeps.errors import InputError
-from sweeps.fitting import exponential, interval, laws
-from sweeps.fitting.curves import Curves, Flags, batches, between
-from sweeps.fitting.ends import above_floors, without_final_rise
-from sweeps.fitting.exponential import Stretches, find_exponentials
-from sweeps.fitting.window import FEWEST_SIZES, search, whole
+from sweeps.fitting import interval, laws
+from sweeps.fitting.curves import Curves, batches, between
+from sweeps.fitting.recognition import fit_given_window, fit_recognised_laws
+from sweeps.fitting.window import FEWEST_SIZES
 
 MOST_SIZES = 100_000
-_FAR_FALL = np.log(1e5)
-RISES_AGAIN = "; the error rises again after its least value"
 
 Window = tuple[float, float]
-Part = tuple[Curves, Indices, Indices, laws.Columns]
-"""Curves that follow one law, the first and last point of their windows, and their fits."""
+"""The least and the greatest size to fit."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +76,10 @@ def fit_exponent(
         raise InputError(
             f"sizes must have the shape (k,) and errors (k, seeds), not {x.shape} and {y.shape}"
         )
-    for size in x[~(np.isfinite(x) & (x > 0))]:
-        raise InputError(f"sizes must be positive and finite, but one is {size:g}")
-    for row, seed in np.argwhere((y <= 0) | np.isinf(y)):
+    if len(bad_sizes := x[~(np.isfinite(x) & (x > 0))]):
+        raise InputError(f"sizes must be positive and finite, but one is {bad_sizes[0]:g}")
+    if len(bad_errors := np.argwhere((y <= 0) | np.isinf(y))):
+        row, seed = bad_errors[0]
         raise InputError(
             f"the error at size {x[row]:g} is {y[row, seed]:g}, which has no logarithm; "
             "give NaN to leave it out"
@@ -106,7 +102,7 @@ def fit_curves(
     """Fit `errors` (c, k, seeds) against `sizes` (c, k), leaving out whatever has no logarithm.
 
     Windows, given or found, are stated in `labels`, (k,) or (c, k): the sizes as they were
-    asked for. What is known of each curve narrows the search: a `floorless` one is given no
+    requested. What is known of each curve narrows the search: a `floorless` one is given no
     floor, an `algebraic` one is not called exponential, and a head ends no later than the size
     from which the curve has `settled`.
     """
@@ -114,27 +110,32 @@ def fit_curves(
     labels = np.broadcast_to(labels, sizes.shape)
     no_floor = np.broadcast_to(np.asarray(floorless, dtype=bool), len(sizes))
     no_exponential = np.broadcast_to(np.asarray(algebraic, dtype=bool), len(sizes))
+    # Written as a negation, so that every size is early where `settled` is NaN.
     early = ~(labels > np.reshape(np.asarray(settled), (-1, 1)))
     usable = np.isfinite(sizes) & (sizes > (1 if kappa else 0))
     if window is not None:
         usable &= (labels >= window[0] * (1 - 1e-9)) & (labels <= window[1] * (1 + 1e-9))
-    sizes = np.where(usable, sizes, 2)
+    sizes = np.where(usable, sizes, 2)  # Any size that has a logarithm: its errors are left out.
     logs = np.log(np.where(usable[..., None] & (errors > 0), errors, np.nan))
 
     blank = {float: np.nan, int: 0, str: np.array("", dtype=object)}
     fits: Fits = {f.name: np.full(len(sizes), blank[f.type]) for f in fields(Fit)}  # type: ignore[index]
     fits["window_reason"][:] = _too_few(0, window)
-    for curves in batches(sizes, logs, kappa) if logs.size else ():
+    if not logs.size:
+        return fits
+    for curves in batches(sizes, logs, kappa):
         k = curves.x.shape[1]
         if k < FEWEST_SIZES:
             fits["window_reason"][curves.rows] = _too_few(k, window)
             fits["seeds"][curves.rows] = interval.seeds(curves, np.ones_like(curves.x))
             continue
         if window is None:
-            latest = np.maximum(early[curves.rows[:, None], curves.first].sum(axis=1) - 1, 0)
-            parts = _recognise(curves, no_floor[curves.rows], no_exponential[curves.rows], latest)
+            latest_start = np.maximum(early[curves.rows[:, None], curves.first].sum(axis=1) - 1, 0)
+            parts = fit_recognised_laws(
+                curves, no_floor[curves.rows], no_exponential[curves.rows], latest_start
+            )
         else:
-            parts = _as_given(curves)
+            parts = fit_given_window(curves)
         for part, start, stop, columns in parts:
             for name, values in (columns | _window_columns(part, start, stop, labels)).items():
                 fits[name][part.rows] = values
@@ -153,57 +154,6 @@ def _check(count: int, kappa: float, window: Window | None) -> None:
 def _too_few(count: int, window: Window | None) -> str:
     place = "" if window is None else f" in the given window, {window[0]:g} to {window[1]:g}"
     return f"no fit: it takes {FEWEST_SIZES} usable sizes{place}, and the curve has {count}"
-
-
-def _as_given(curves: Curves) -> Iterator[Part]:
-    windows = whole(curves)
-    columns = laws.power_law(curves, windows) | {"window_reason": "the given window"}
-    yield curves, windows.start, windows.stop, columns
-
-
-def _recognise(
-    curves: Curves, floorless: Flags, algebraic: Flags, latest: Indices
-) -> Iterator[Part]:
-    """Sort the curves by their law, and fit it."""
-    curves, rises = without_final_rise(curves, ~floorless)
-    stretches = find_exponentials(curves, ~algebraic)
-    yield from _exponentials(curves, stretches, np.full(len(rises), np.nan))
-    # An exponential that does not fall far is fitted close to its floor, which bends it.
-    levels_off = np.isfinite(stretches.order) & (stretches.stop < curves.x.shape[1] - 1)
-    is_bent = levels_off & (np.ptp(curves.y, axis=1) < _FAR_FALL)
-    part = curves.select(np.flatnonzero(is_bent))
-    yield from _exponentials_on_floors(part, part.last_errors, algebraic[is_bent])
-    others = np.flatnonzero(np.isnan(stretches.order))
-    if not len(others):
-        return
-    found = search(curves.select(others), floorless[others], latest[others])
-    for p in np.unique(found.floor_power):
-        alike = np.flatnonzero(found.floor_power == p)
-        which, windows = others[alike], found.select(alike)
-        part = curves.select(which)
-        if 0 < p < np.inf:
-            columns = laws.power_law_with_floor(part, windows, p)
-        else:
-            columns = laws.power_law(part, windows)
-        reasons = zip(np.asarray(columns["window_reason"]).tolist(), rises[which], strict=True)
-        columns["window_reason"] = [text + RISES_AGAIN if rose else text for text, rose in reasons]
-        yield part, windows.start, windows.stop, columns
-        if p > 0:
-            yield from _exponentials_on_floors(part, np.asarray(columns["floor"]), algebraic[which])
-
-
-def _exponentials(curves: Curves, stretches: Stretches, floors: Array) -> Iterator[Part]:
-    if len(which := np.flatnonzero(np.isfinite(stretches.order))):
-        part, start, stop = curves.select(which), stretches.start[which], stretches.stop[which]
-        columns = laws.exponential_law(part, start, stop, stretches.order[which], floors[which])
-        yield part, start, stop, columns
-
-
-def _exponentials_on_floors(curves: Curves, floors: Array, algebraic: Flags) -> Iterator[Part]:
-    """Fits that replace the earlier ones, since a floor bends an exponential, even into a power."""
-    for which, excess in above_floors(curves, floors, exponential.FEWEST_SIZES):
-        stretches = find_exponentials(excess, ~algebraic[which])
-        yield from _exponentials(excess, stretches, curves.last_errors[which])
 
 
 def _window_columns(curves: Curves, start: Indices, stop: Indices, labels: Array) -> laws.Columns:

@@ -12,8 +12,8 @@ from eignet.arrays import Array
 from sweeps.fitting.curves import Curves
 
 STARTING_SLOPES = np.geomspace(1.05, 30, 8)
-"""Multiples of the curve's whole fall."""
-STEPS = 12
+"""First guesses of the slope, as multiples of the curve's whole fall in log error."""
+GAUSS_NEWTON_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def fit_floor_laws(curves: Curves, powers: Array, inside: Array) -> FloorLaws:
     y = curves.y[:, None]
     values, share = _evaluate(curves, powers, parameters)
     length = np.ones(parameters.shape[:2])
-    for _ in range(STEPS):
+    for _ in range(GAUSS_NEWTON_STEPS):
         # Gauss–Newton. A step that does not help is refused, and shortened for the next try.
         residual = inside * (y - values)
         jacobian = _jacobian(curves, share) * inside[:, :, None]
@@ -65,7 +65,7 @@ def gram(columns: Array) -> Array:
 
 
 def _evaluate(curves: Curves, powers: Array, parameters: Array) -> tuple[Array, Array]:
-    """The values, and the power law's share."""
+    """The `values` and the `power_share` of `FloorLaws`, for these parameters (c, m, 3)."""
     log_floor, level, slope = np.moveaxis(parameters, 2, 0)[..., None]
     p = powers[:, None]
     floor = log_floor - curves.log_factor[:, None]

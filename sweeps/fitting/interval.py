@@ -6,12 +6,14 @@ from eignet.arrays import Array
 from sweeps.fitting.curves import Curves
 
 LEVEL = 0.975
+"""The quantile at the upper end of a 95% interval."""
+
 MISFIT_LEVEL = 0.95
 """Residuals count as misfit beyond this quantile of what the seeds' scatter would leave."""
 
 
 def _residual_squares(y: Array, inside: Array, basis: Array) -> Array:
-    """Of y (c, k, n) about the span of the orthonormal `basis`, summed over k and n."""
+    """(c,): the sum of squares of y (c, k, n) that the orthonormal `basis` leaves unexplained."""
     y = inside[..., None] * y
     squares: Array = ((y - basis @ (basis.mT @ y)) ** 2).sum(axis=(1, 2))
     return squares
@@ -20,7 +22,7 @@ def _residual_squares(y: Array, inside: Array, basis: Array) -> Array:
 def half_widths(
     curves: Curves, inside: Array, weights: Array, residuals: Array, jacobian: Array
 ) -> tuple[Array, Array]:
-    """The part that more seeds would remove, and the part that they would not.
+    """Two parts of the half-width: what more seeds would remove, and what they would not.
 
     The law leaves `residuals` (c, k) and has the `jacobian` (c, parameters, k). A small change δ
     in the log errors moves its slope by Σ weights·δ.
@@ -36,7 +38,7 @@ def half_widths(
     basis = np.linalg.qr((inside[:, None] * jacobian).mT).Q
     leverage = (weights**2).sum(axis=1)
     residual = (inside * residuals**2).sum(axis=1)
-    lone = stdtrit(spare_points, LEVEL) * np.sqrt(residual / spare_points * leverage)
+    one_seed = stdtrit(spare_points, LEVEL) * np.sqrt(residual / spare_points * leverage)
 
     counts = curves.counts
     repeated = inside * (counts > 1)
@@ -54,12 +56,12 @@ def half_widths(
     explained = _residual_squares(of_mean, inside, basis)
     explained *= fdtri(spare_points, spare_points * freedom, MISFIT_LEVEL)
     excess = np.maximum(residual - explained, 0) / spare_points
-    # Wiggles are smooth: they average out as a third as many independent points would, at best.
+    # Misfit varies smoothly, so it averages out at best like a third as many independent points.
     inflation = np.maximum(points / 3, 2)
     misfit = stdtrit(np.minimum(spare_points, 8), LEVEL) * np.sqrt(excess * leverage * inflation)
 
     has_seeds = seeds(curves, inside) > 1
-    return np.where(has_seeds, noise, lone), np.where(has_seeds, misfit, 0)
+    return np.where(has_seeds, noise, one_seed), np.where(has_seeds, misfit, 0)
 
 
 def seeds(curves: Curves, inside: Array) -> Array:

@@ -7,9 +7,8 @@ from eignet.arrays import Array, Indices
 from sweeps.fitting import interval
 from sweeps.fitting.curves import Curves, between, slope_weights
 from sweeps.fitting.floors import fit_floor_laws, gram
+from sweeps.fitting.variables import EXPONENTIAL, POWER, POWER_AND_FLOOR
 from sweeps.fitting.window import FEWEST_SIZES, Windows
-
-POWER, POWER_AND_FLOOR, EXPONENTIAL = "power", "power+floor", "exponential"
 
 HIDDEN_BY_NOISE = 8
 """Bends of up to so many times the seeds' own half-width are ones that more seeds would settle."""
@@ -100,6 +99,7 @@ def exponential_law(
 
 def _line(x: Array, y: Array, inside: Array) -> tuple[Array, Array]:
     """The s and a of y ≈ a − s·x."""
+    # Adding 0 turns the −0 of a flat curve into 0.
     fall = -(slope_weights(x, inside) * (y - y[:, :1])).sum(axis=1) + 0.0
     return fall, (inside * (y + fall[:, None] * x)).sum(axis=1) / inside.sum(axis=1)
 
@@ -120,6 +120,7 @@ def _exp(logs: Array) -> Array:
 
 
 def _exponent_columns(exponent: Array, widths: tuple[Array, Array], windows: Windows) -> Columns:
+    """The exponent with its interval: seed noise, misfit and bends, added in quadrature."""
     noise, misfit = widths
     bends = np.array([windows.below, windows.above])
     below, above = np.hypot(noise, np.hypot(misfit, bends))
@@ -133,13 +134,15 @@ def _exponent_columns(exponent: Array, widths: tuple[Array, Array], windows: Win
 
 
 def _log_shift(curves: Curves, inside: Array, weights: Array) -> Array:
+    """The slope of log log size on the window, which each unit of κ adds to the exponent."""
     log_log = np.log(np.where(curves.x > 0, curves.x, np.nan))
     return np.asarray(np.where(inside > 0, weights * log_log, 0).sum(axis=1))
 
 
 def _left_out(head: int, floor: int) -> str:
+    """In words, that so many sizes were left out before and after the window, if any were."""
     parts = [
-        f"{count} size{'s' * int(count > 1)} {place}"
+        f"{count} {'size' if count == 1 else 'sizes'} {place}"
         for count, place in ((head, "of a pre-asymptotic head"), (floor, "at an error floor"))
         if count
     ]

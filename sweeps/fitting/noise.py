@@ -1,4 +1,4 @@
-"""Accounts of a curve's residuals, and how likely a fit is under each.
+"""Two models of a curve's residuals, and how likely a fit is under each.
 
 A score is −2 log likelihood, up to a constant that all fits of one curve share.
 """
@@ -13,18 +13,20 @@ from sweeps.fitting.curves import Curves
 CORRELATIONS = (0.0, 0.3, 0.6, 0.8, 0.95)
 """Candidates for the correlation of one seed's log errors at neighbouring sizes."""
 
-WIGGLE_PRIOR = 0.2
+SYSTEMATIC_PRIOR = 0.2
+"""The prior weight of systematic residuals, where those from the seeds' scatter have 1."""
+
 ROUNDING = 1e-18
 """A variance of log errors that only rounding explains."""
 
 
 @dataclass(frozen=True)
-class Account:
-    """Residuals of c curves that are AR(1) across sizes.
+class NoiseModel:
+    """The residuals of c curves, as a first-order autoregressive process, AR(1), across sizes.
 
-    Either the seeds' scatter explains them, or the curve itself `wiggles`, smoothly and by an
-    unknown amount. The second keeps the wiggles of a nearly deterministic curve from passing
-    for a head or a floor.
+    Either the seeds' scatter explains them, or they are systematic: the mean curve itself departs
+    from its law, smoothly and by an unknown amount. Without that second model, any small
+    oscillation of a nearly deterministic curve would pass for a head or a floor.
     """
 
     curves: Curves
@@ -34,7 +36,7 @@ class Account:
     """(c, 1): of the mean over seeds."""
     seed_freedom: Array
     """(c, 1): the degrees of freedom of that variance."""
-    wiggles: bool
+    is_systematic: bool
 
     def whiten(self, values: Array) -> Array:
         """Make the residuals of (c, m, k) independent, and remove the level."""
@@ -44,9 +46,9 @@ class Account:
         """The scores and residual variances of fits with these whitened sums of squares (c, m)."""
         k = self.curves.x.shape[1]
         noise, freedom = self.seed_variance, self.seed_freedom
-        if self.wiggles:
+        if self.is_systematic:
             variance = np.maximum(squares / (k - 2), noise)
-            score = (k - 2) * np.log(variance) + squares / variance - 2 * np.log(WIGGLE_PRIOR)
+            score = (k - 2) * np.log(variance) + squares / variance - 2 * np.log(SYSTEMATIC_PRIOR)
         else:
             variance = (freedom * noise + squares) / (freedom + k - 2)
             score = (freedom + k - 2) * np.log(variance) - freedom * np.log(noise) + k - 2
@@ -63,26 +65,26 @@ class Regression:
     variance: Array
 
 
-def accounts(curves: Curves) -> tuple[Account, Account]:
-    """The account by the seeds' scatter, and the one by wiggles."""
+def models(curves: Curves) -> tuple[NoiseModel, NoiseModel]:
+    """The model in which the seeds' scatter explains the residuals, and the systematic one."""
     k = curves.x.shape[1]
     rho, variance, freedom = _seed_noise(curves)
     smooth = np.maximum(rho, np.exp(-6 / max(k - 1, 9)))
     return (
-        Account(curves, rho, variance[:, None], freedom[:, None], wiggles=False),
-        Account(curves, smooth, variance[:, None], freedom[:, None], wiggles=True),
+        NoiseModel(curves, rho, variance[:, None], freedom[:, None], is_systematic=False),
+        NoiseModel(curves, smooth, variance[:, None], freedom[:, None], is_systematic=True),
     )
 
 
 def regress(
-    account: Account, trends: Array, bends: Array, trend: Indices, bend: Indices
+    model: NoiseModel, trends: Array, bends: Array, trend: Indices, bend: Indices
 ) -> Regression:
     """Generalised least squares on m pairs of the `trends` and `bends`, each (c, ·, k).
 
     `trend` and `bend`, both (m,), say which are paired. A bend of zeros costs nothing.
     """
-    curves = account.curves
-    trends, bends, y = (account.whiten(values) for values in (trends, bends, curves.y[:, None]))
+    curves = model.curves
+    trends, bends, y = (model.whiten(values) for values in (trends, bends, curves.y[:, None]))
     tt = (trends**2).sum(axis=2)[:, trend]
     ty = (trends @ y.mT)[:, trend, 0]
     bt = (bends @ trends.mT)[:, bend, trend]
@@ -91,8 +93,8 @@ def regress(
     along = (bends @ y.mT)[:, bend, 0] - shared * ty
     amplitude = along / information
     squares = (y**2).sum(axis=2) - ty**2 / tt - amplitude * along
-    score, variance = account.score(np.maximum(squares, rounding_squares(curves)))
-    score += amplitude_price(curves, amplitude, information / variance)
+    score, variance = model.score(np.maximum(squares, rounding_squares(curves)))
+    score += amplitude_penalty(curves, amplitude, information / variance)
     return Regression(score, amplitude * shared - ty / tt, amplitude, variance)
 
 
@@ -101,8 +103,8 @@ def rounding_squares(curves: Curves) -> Array:
     return np.asarray(1e-12 * curves.y.shape[1] * curves.y.var(axis=1, keepdims=True) + ROUNDING)
 
 
-def amplitude_price(curves: Curves, amplitude: Array, precision: Array) -> Array:
-    """The score of a free amplitude, whose prior is normal and as wide as the whole fall."""
+def amplitude_penalty(curves: Curves, amplitude: Array, precision: Array) -> Array:
+    """What a fitted amplitude adds to the score. Its prior is normal, and as wide as the fall."""
     spread = np.ptp(curves.y, axis=1, keepdims=True) ** 2 + ROUNDING
     return np.asarray(np.log1p(spread * precision) + amplitude**2 / spread)
 
@@ -127,7 +129,7 @@ def _whiten(values: Array, rho: Array) -> Array:
 
 
 def _log_determinant(rho: Array, k: int) -> Array:
-    """Of that correlation, on the k − 1 contrasts."""
+    """The log determinant of the AR(1) correlation of k residuals, with their level removed."""
     level = np.log1p((k - 1) * (1 - rho) / (1 + rho))
     return np.asarray((k - 1) * np.log1p(-(rho**2)) + level)
 

@@ -13,7 +13,7 @@ DOUBLINGS = tuple(2.0**n for n in range(65))
 """The sizes 1, 2, 4, …, 2^64, at which expected and predicted curves are computed."""
 
 SPAN = 10
-"""Doublings over which a limit is judged. Over fewer, a curve wiggles about its limit for good."""
+"""Doublings over which a limit is judged. Over fewer, the slope never stops oscillating."""
 
 FALLING_SPAN = 3
 """Doublings over which an error must fall for a fit to see it."""
@@ -45,9 +45,9 @@ class PredictedCurves:
     doublings: Array
     """(n,): the sizes 1, 2, 4, …"""
     at_doublings: Array
-    """(c, shapes, n)."""
+    """(c, shapes, n): at those sizes."""
     largest_size: Array
-    """(c,): the largest that is worth asking for."""
+    """(c,): the largest size that is worth requesting."""
 
     def slope(self, sizes: Array, inside: NDArray[np.bool_]) -> Array:
         """(c,): the least exponent of any shape against those `sizes` (c, k) that are `inside`."""

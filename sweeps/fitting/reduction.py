@@ -6,10 +6,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from storage.status import Status
 from sweeps.fitting.advice import SizeAxis
 from sweeps.fitting.expected import ExpectedCurves
 from sweeps.fitting.fit import Fits, Window, fit_curves
-from sweeps.fitting.layout import Layout
+from sweeps.fitting.flat_results import FlatResults
+from sweeps.fitting.forecasts import lacks_prediction, read_expected, read_predicted
 from sweeps.fitting.networks import fit_networks
 from sweeps.fitting.predicted import PredictedCurves, tolerance
 from sweeps.fitting.variables import (
@@ -33,37 +35,39 @@ def reduce_results(
 ) -> xr.Dataset:
     """Fit and judge every curve, giving the whole `exponents/NAME` group.
 
-    `window` is in the size axis. The result can serve as `theory` in a later call.
+    The datasets are the groups `NAME`, `NAME/theory`, and those of the same names under
+    `exponents/NAME`. `kappa` is the power of log size to take out, and `window` the least and the
+    greatest label of the size axis to fit. The result can serve as `theory` in a later call.
     """
-    layout = Layout(results)
-    exact = None if expected is None else layout.expected(expected)
-    shapes = None if predicted_curves is None else layout.predicted(predicted_curves)
-    columns = _theory(layout, theory)
-    if layout.is_network:
-        columns |= fit_networks(layout, columns, exact, shapes, kappa=kappa, window=window)
+    flat = FlatResults(results)
+    exact = None if expected is None else read_expected(flat, expected)
+    shapes = None if predicted_curves is None else read_predicted(flat, predicted_curves)
+    columns = _theory(flat, theory)
+    if flat.is_network:
+        columns |= fit_networks(flat, columns, exact, shapes, kappa=kappa, window=window)
     else:
-        columns |= fit_curves(
-            layout.labels, layout.sizes, layout.errors, kappa=kappa, window=window
-        )
+        columns |= fit_curves(flat.labels, flat.sizes, flat.errors, kappa=kappa, window=window)
+    # What the exponent would gain if the theorem's logarithm were taken out instead of `kappa`.
     worth = (columns["theory_kappa"] - kappa) * columns["log_shift"]
     columns |= {f"{name}_with_log": columns[name] + worth for name in ("exponent", "low", "high")}
     columns["logarithm_worth"] = np.nan_to_num(worth)
-    columns |= _expectation(layout, exact, columns, kappa)
-    columns |= _prediction(layout, shapes, columns, kappa)
-    columns["awaits_prediction"] = layout.awaits(predicted_curves) & np.isfinite(columns["theory"])
-    columns["window_reason"][columns["awaits_prediction"]] += f"; {PROVISIONAL}"
-    columns |= _verdicts(layout, columns, exact)
-    columns["left_out"] = _left_out(layout)
+    columns |= _expectation(flat, exact, columns, kappa)
+    columns |= _prediction(flat, shapes, columns, kappa)
+    awaiting = lacks_prediction(flat, predicted_curves) & np.isfinite(columns["theory"])
+    columns["awaits_prediction"] = awaiting
+    columns["window_reason"][awaiting] += f"; {PROVISIONAL}"
+    columns |= _verdicts(flat, columns, exact)
+    columns["left_out"] = _left_out(flat)
 
     settings: dict[str, Any] = {
-        "size": layout.size,
-        "against": layout.against,
+        "size": flat.size,
+        "against": flat.against,
         "kappa": float(kappa),
     }
     if window is not None:
         # JSON has no infinity, so an open window ends at the greatest float.
         settings["window"] = np.nan_to_num(np.array(window, dtype=float)).tolist()
-    dims, shape = tuple(layout.shape), tuple(layout.shape.values())
+    dims, shape = tuple(flat.shape), tuple(flat.shape.values())
     return xr.Dataset(
         {
             stored_name(name, dims): (dims, columns[name].reshape(shape), {"long_name": meaning})
@@ -82,10 +86,11 @@ def _texts(texts: list[str]) -> NDArray[Any]:
     return np.array(texts, dtype=object)
 
 
-def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
-    known = layout.aligned(xr.Dataset() if theory is None else theory).variables
+def _theory(flat: FlatResults, theory: xr.Dataset | None) -> Fits:
+    """What is proved or claimed of each curve, with NaN or "" where nothing is."""
+    known = flat.aligned(xr.Dataset() if theory is None else theory).variables
     columns = {
-        name: layout.curves(known.get(name, xr.Variable((), np.nan)))
+        name: flat.per_curve(known.get(name, xr.Variable((), np.nan)))
         for name in THEORY_NUMBERS | THEORY_TEXTS
     }
     return {name: columns[name].astype(float) for name in THEORY_NUMBERS} | {
@@ -94,18 +99,19 @@ def _theory(layout: Layout, theory: xr.Dataset | None) -> Fits:
     }
 
 
-def _in_window(layout: Layout, fits: Fits) -> NDArray[np.bool_]:
+def _in_window(flat: FlatResults, fits: Fits) -> NDArray[np.bool_]:
     """(curves, k): the sizes that were fitted."""
-    inside = layout.measured & (layout.labels >= fits["window_from"][:, None])
-    return np.asarray(inside & (layout.labels <= fits["window_to"][:, None]))
+    inside = flat.measured & (flat.labels >= fits["window_from"][:, None])
+    return np.asarray(inside & (flat.labels <= fits["window_to"][:, None]))
 
 
-def _expectation(layout: Layout, exact: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
+def _expectation(flat: FlatResults, exact: ExpectedCurves | None, fits: Fits, kappa: float) -> Fits:
+    """The exact expected curve's slope on the window, and its onset."""
     if exact is None:
-        nothing = np.full(len(layout.errors), np.nan)
+        nothing = np.full(len(flat.errors), np.nan)
         return {"expected_exponent": nothing, "onset": nothing}
-    slope = exact.slope(layout.labels, _in_window(layout, fits).astype(float))
-    own = np.where(layout.is_plain_l2(), slope + _declared_shift(fits, kappa), np.nan)
+    slope = exact.slope(flat.labels, _in_window(flat, fits).astype(float))
+    own = np.where(flat.is_plain_l2(), slope + _declared_shift(fits, kappa), np.nan)
     return {"expected_exponent": own, "onset": exact.onset}
 
 
@@ -114,55 +120,65 @@ def _declared_shift(fits: Fits, kappa: float) -> NDArray[Any] | float:
     return kappa * fits["log_shift"] if kappa else 0.0
 
 
-def _prediction(layout: Layout, shapes: PredictedCurves | None, fits: Fits, kappa: float) -> Fits:
+def _prediction(
+    flat: FlatResults, shapes: PredictedCurves | None, fits: Fits, kappa: float
+) -> Fits:
     """The predicted curves' slope on the window; without them, the theorem's with its logarithm."""
     theory = fits["theory"]
     line = np.where(np.isnan(fits["window_from"]), np.nan, theory - fits["logarithm_worth"])
     if shapes is None:
         return {"predicted": line}
-    slope = shapes.slope(layout.sizes, _in_window(layout, fits)) + _declared_shift(fits, kappa)
+    slope = shapes.slope(flat.sizes, _in_window(flat, fits)) + _declared_shift(fits, kappa)
     # An error that has not begun to fall need only begin; any other must catch up with the theorem.
-    wanted = np.where(slope < MARGIN, theory / 2, line - tolerance(line))
+    needed = np.where(slope < MARGIN, theory / 2, line - tolerance(line))
     return {
         "predicted": np.where(np.isnan(slope), line, slope),
         "reaches_from": shapes.reaches_from(theory),
-        "falls_by": shapes.falls_by(np.maximum(wanted, 2 * MARGIN), fits["window_to"]),
+        "falls_by": shapes.falls_by(np.maximum(needed, 2 * MARGIN), fits["window_to"]),
         "largest_size": np.nan_to_num(shapes.largest_size, nan=np.inf),
     }
 
 
-def _verdicts(layout: Layout, columns: Fits, exact: ExpectedCurves | None) -> Fits:
+def _verdicts(flat: FlatResults, columns: Fits, exact: ExpectedCurves | None) -> Fits:
+    """The `verdict`, `reason`, `cause` and `advice` of each curve."""
     if exact is not None:
         # A limit is evidence only if the expected curve is seen to reach it.
         unseen = exact.known & np.isnan(exact.onset) & (columns["limit_cause"] == "")
         columns = columns | {"limit": np.where(unseen, np.nan, columns["limit"])}
-    later = layout.labels > columns["window_to"][:, None]
-    unresolved = (layout.status["unresolved"].any(axis=2) & later).any(axis=1)
+    later = flat.labels > columns["window_to"][:, None]
+    unresolved = (flat.status[Status.UNRESOLVED].any(axis=2) & later).any(axis=1)
     columns = columns | {"is_unresolved_later": np.asarray(unresolved)}
-    is_width = layout.against == f"1/{layout.size}"
-    verdicts = judge_each(columns, SizeAxis(layout.size, is_width, "seed" in layout.results.dims))
-    for i in np.flatnonzero(
-        layout.status["pending"].any(axis=(1, 2)) | columns["awaits_prediction"]
-    ):
+    axis = SizeAxis(flat.size, flat.size_is_width, has_seeds="seed" in flat.results.dims)
+    verdicts = judge_each(columns, axis)
+    unfinished = flat.status[Status.PENDING].any(axis=(1, 2)) | columns["awaits_prediction"]
+    for i in np.flatnonzero(unfinished).tolist():
         if verdicts[i].advice:
             verdicts[i] = verdicts[i]._replace(advice="finishing the run")
-    unrequested, inadmissible = layout.status["unrequested"], layout.status["inadmissible"]
-    barred = np.flatnonzero((unrequested | inadmissible).all(axis=(1, 2)))
-    for i, reasons in zip(
-        barred, layout.entries("reason")[barred] if len(barred) else (), strict=True
-    ):
-        given = reasons[inadmissible[i]]
-        verdicts[i] = Verdict("inadmissible", str(given[-1])) if len(given) else Verdict("", "")
+    for i, verdict in _never_computed(flat).items():
+        verdicts[i] = verdict
     return as_columns(verdicts)
 
 
-def _left_out(layout: Layout) -> NDArray[Any]:
-    kinds = {
-        name: layout.status[name] for name in ("pending", "failed", "unresolved", "inadmissible")
-    }
-    kinds["with no positive `neurons`"] = lacking = layout.lacks_neurons
+def _never_computed(flat: FlatResults) -> dict[int, Verdict]:
+    """The verdicts of the curves whose entries are all inadmissible or unrequested."""
+    inadmissible = flat.status[Status.INADMISSIBLE]
+    curves = np.flatnonzero((flat.status[Status.UNREQUESTED] | inadmissible).all(axis=(1, 2)))
+    if not len(curves):
+        return {}
+    reasons, verdicts = flat.entries("reason"), {}
+    for i in curves.tolist():
+        given = reasons[i][inadmissible[i]]
+        verdicts[i] = Verdict("inadmissible", str(given[-1])) if len(given) else Verdict("", "")
+    return verdicts
+
+
+def _left_out(flat: FlatResults) -> NDArray[Any]:
+    """For each curve, a count of the entries that stay out of its fit: "1 pending, 2 failed"."""
+    not_done = (Status.PENDING, Status.FAILED, Status.UNRESOLVED, Status.INADMISSIBLE)
+    kinds = {status.name.lower(): flat.status[status] for status in not_done}
+    kinds["with no positive `neurons`"] = flat.lacks_neurons
     kinds["with no positive, finite error"] = (
-        layout.status["done"] & np.isnan(layout.errors) & ~lacking
+        flat.status[Status.DONE] & np.isnan(flat.errors) & ~flat.lacks_neurons
     )
     counts = np.stack([entries.sum(axis=(1, 2)) for entries in kinds.values()], axis=1).tolist()
     return _texts(

@@ -1,4 +1,4 @@
-"""The ways in which a curve may leave its power law: a head, a sharp floor, or both.
+"""How a curve may leave its power law: by a pre-asymptotic head, a sharp floor, or both.
 
 With u the log size scaled to [0, 1], every shape is
 
@@ -21,8 +21,10 @@ CORNER = 1e9
 HEAD_SHARPNESS = (CORNER, 12.0, 6.0)
 FLOOR_SHARPNESS = (CORNER, 24.0, 12.0)
 MOST_ANCHORS = 21
+"""An *anchor* is a point of a curve at which it may bend, or its window may end."""
+
 PRIOR = {"straight": 0.7, "head": 0.14, "floor": 0.06, "both": 0.02}
-"""Relative weights, on the same scale as those of the other candidates in `evidence`."""
+"""Prior weights, on the same scale as the other priors in `candidates`."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ FITTED = {
     "high_with_log": "upper end of its interval",
     "expected_exponent": "slope of the exact expected curve on the same window",
     "onset": "size from which the expected L2 curve keeps to its limit",
+    "awaits_prediction": "whether the verdict is provisional until a run computes the prediction",
 }
 
 THEORY_NUMBERS = {
@@ -55,7 +56,10 @@ THEORY_TEXTS = {
 }
 
 PROVISIONAL = "provisional until a run has computed its prediction"
-"""Ends the `window_reason` of a curve that was fitted without its predicted curves."""
+"""What a reader is told of a curve that `awaits_prediction`."""
+
+POWER, POWER_AND_FLOOR, EXPONENTIAL = "power", "power+floor", "exponential"
+"""The values of `model`."""
 
 VARIABLES = FITTED | THEORY_NUMBERS | THEORY_TEXTS
 
@@ -73,6 +77,6 @@ def stored_name(variable: str, axes: Iterable[Hashable]) -> str:
     return variable
 
 
-def plain(value: Any) -> Any:
-    """A variable's value in a record: None for NaN."""
+def none_if_nan(value: Any) -> Any:
+    """A variable's value as a record holds it: JSON has no NaN."""
     return None if isinstance(value, float) and math.isnan(value) else value

@@ -5,15 +5,19 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from eignet.arrays import Array, Indices
+from sweeps.fitting.candidates import Candidates, candidates
 from sweeps.fitting.curves import Curves, Flags, between, slope_weights
-from sweeps.fitting.evidence import Candidates, candidates
 from sweeps.fitting.noise import probabilities
 from sweeps.fitting.shapes import anchor_points
 
 FEWEST_SIZES = 3
 HEAD_PROBABILITY, FLOOR_PROBABILITY = 0.5, 0.8
-"""How probable each must be to be recognised. The largest sizes say most of the limit."""
+"""How probable a head and a floor must be to be recognised.
+
+A floor needs more, because it discounts the largest sizes, which say most about the limit.
+"""
 TAIL = 0.025
+"""The probability that a 95% interval leaves out on each side."""
 NORMAL_POINTS = np.linspace(-2.5, 2.5, 11)
 NORMAL_WEIGHTS = np.exp(-(NORMAL_POINTS**2) / 2) / np.exp(-(NORMAL_POINTS**2) / 2).sum()
 """A standard normal distribution, on a grid."""
@@ -31,6 +35,7 @@ class Windows:
     """The level of a sharp floor, or NaN."""
     below: Array
     above: Array
+    """With `below`, how far the exponents of other likely candidates lie from the fitted one."""
 
     def select(self, which: Indices) -> "Windows":
         """The windows of some of the curves."""
@@ -38,40 +43,40 @@ class Windows:
 
 
 def whole(curves: Curves) -> Windows:
-    """Every size, taken as it is."""
+    """Windows that hold every size, with no floor and no allowance for bends."""
     count, k = curves.x.shape
     zeros = np.zeros(count)
     start, stop = np.zeros(count, int), np.full(count, k - 1)
     return Windows(start, stop, zeros, np.full(count, np.nan), zeros, zeros)
 
 
-def search(curves: Curves, floorless: Flags, latest: Indices) -> Windows:
+def search(curves: Curves, floorless: Flags, latest_start: Indices) -> Windows:
     """Recognise the head and the floor of each curve, where the evidence shows one.
 
     A head and a sharp floor are left out. A gradual floor stays in, to be fitted. No window
-    starts after its curve's `latest` point.
+    starts after the point `latest_start` of its curve, and a `floorless` curve gets no floor.
     """
     count, k = curves.x.shape
     if k <= FEWEST_SIZES:
         return whole(curves)
-    found = candidates(curves, floorless, latest)
+    found = candidates(curves, floorless, latest_start)
     weight = probabilities(found.score)
     best = _likeliest(found, weight)
     rows = np.arange(count)
     floor_power, knot = found.floor_power[best], found.knot[rows, best]
     sharp = np.isinf(floor_power)
     gradual = (floor_power > 0) & ~sharp
-    start, stop = _cheapest(curves, found, best, latest)
+    start, stop = _most_accurate(curves, found, best, latest_start)
     start, stop = np.where(gradual, knot, start), np.where(gradual, k - 1, stop)
 
     # By how much each candidate's exponent exceeds the one that the fit would find in it.
     weights = slope_weights(curves.u, between(start, stop, k))[..., None]
     seen = found.slope * (found.trends @ weights)[:, found.trend, 0]
     seen -= found.amplitude * (found.heads @ weights)[:, found.head, 0]
-    tilt = found.slope - np.where(gradual[:, None], found.slope[rows, best, None], seen)
+    excess = found.slope - np.where(gradual[:, None], found.slope[rows, best, None], seen)
     # The interval of a fitted floor has the uncertainty of its own slope already.
     spread = np.where(gradual[:, None], 0, np.sqrt(found.slope_variance))
-    below, above = _allowances(tilt, spread, weight) / curves.span[:, 0]
+    below, above = _allowances(excess, spread, weight) / curves.span[:, 0]
 
     level = np.full(count, np.nan)
     on_floor = np.arange(k) >= knot[sharp, None]
@@ -80,23 +85,26 @@ def search(curves: Curves, floorless: Flags, latest: Indices) -> Windows:
     return Windows(start, stop, floor_power, level, below, above)
 
 
-def _allowances(tilt: Array, spread: Array, weight: Array) -> Array:
-    """(2, c): how far the candidates' tilts reach below and above 0, but for `TAIL` on each side.
+def _allowances(excess: Array, spread: Array, weight: Array) -> Array:
+    """(2, c): how far the candidates' slopes lie below and above the fit's, but for each `TAIL`.
 
-    A tilt is normal with the standard deviation `spread`; all three arguments are (c, m).
+    A candidate has the probability `weight`. Its slope exceeds the fit's by a normal amount, with
+    the mean `excess` and the standard deviation `spread`. All three are (c, m).
     """
     # Few shapes on their grid may suit a precise curve, and then the tails come out too short.
-    least = [2 * np.sqrt((weight * np.maximum(side, 0) ** 2).sum(axis=1)) for side in (-tilt, tilt)]
+    least = [
+        2 * np.sqrt((weight * np.maximum(side, 0) ** 2).sum(axis=1)) for side in (-excess, excess)
+    ]
     uncertain = spread.any(axis=0)
-    points = tilt[:, uncertain, None] + spread[:, uncertain, None] * NORMAL_POINTS
-    points = np.maximum(points, np.minimum(tilt[:, uncertain, None], 0))  # A floor only flattens.
+    points = excess[:, uncertain, None] + spread[:, uncertain, None] * NORMAL_POINTS
+    points = np.maximum(points, np.minimum(excess[:, uncertain, None], 0))  # A floor only flattens.
     shares = weight[:, uncertain, None] * NORMAL_WEIGHTS
-    tilt = np.hstack([tilt[:, ~uncertain], points.reshape(len(tilt), -1)])
-    weight = np.hstack([weight[:, ~uncertain], shares.reshape(len(tilt), -1)])
-    order = np.argsort(tilt, axis=1)
+    excess = np.hstack([excess[:, ~uncertain], points.reshape(len(excess), -1)])
+    weight = np.hstack([weight[:, ~uncertain], shares.reshape(len(excess), -1)])
+    order = np.argsort(excess, axis=1)
     cumulative = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
-    rows = np.arange(len(tilt))
-    low, high = (tilt[rows, order[rows, (cumulative < q).sum(axis=1)]] for q in (TAIL, 1 - TAIL))
+    rows = np.arange(len(excess))
+    low, high = (excess[rows, order[rows, (cumulative < q).sum(axis=1)]] for q in (TAIL, 1 - TAIL))
     return np.maximum([-low, high], least)
 
 
@@ -112,8 +120,8 @@ def _likeliest(found: Candidates, weight: Array) -> Indices:
     return best
 
 
-def _cheapest(
-    curves: Curves, found: Candidates, best: Indices, latest: Indices
+def _most_accurate(
+    curves: Curves, found: Candidates, best: Indices, latest_start: Indices
 ) -> tuple[Indices, Indices]:
     """The window whose slope has the least bias, under the `best` candidate, plus noise."""
     count, k = curves.x.shape
@@ -133,13 +141,13 @@ def _cheapest(
     scatter = np.maximum(variance, (1e-3 * slope) ** 2 / k)
     cost = bias + 2 * np.sqrt(scatter * (weights**2).sum(axis=2))
     # Three sizes leave almost nothing to judge the line by, unless the curve is seen to settle.
-    price_of_three = np.where(found.settles[best, None], 0.02, 0.05)
-    cost += price_of_three * np.abs(slope) * (stop - start < FEWEST_SIZES)
+    penalty_for_three = np.where(found.settles[best, None], 0.02, 0.05)
+    cost += penalty_for_three * np.abs(slope) * (stop - start < FEWEST_SIZES)
 
     allowed = (start == 0) | found.has_head[best, None]
     allowed &= (stop < k - 1) == (found.floor_power[best, None] > 0)
-    allowed &= start <= latest[:, None]
-    # Nor can they be told from a wiggle at the end of a long curve.
+    allowed &= start <= latest_start[:, None]
+    # On a long curve, three sizes after a head may follow a local oscillation, not the limit.
     allowed &= (stop - start >= FEWEST_SIZES) | (start == 0) | (k < 6)
     choice = np.argmin(np.where(allowed, cost, np.inf), axis=1)
     return start[rows, choice], stop[rows, choice]

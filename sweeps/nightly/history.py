@@ -10,7 +10,7 @@ import xarray as xr
 from storage.groups import Group, Variable
 from storage.store import Store
 from sweeps.fitting.variables import stored_name
-from sweeps.fitting.verdict import UNEXPLAINED
+from sweeps.fitting.verdict import Cause
 
 KEPT = ("exponent", "low", "high", "seeds", "verdict", "cause")
 
@@ -33,7 +33,7 @@ def turned_slower(name: str, history: Group) -> list[str]:
     """A line for each curve that is `slower` for no known cause, and was not the night before."""
     verdict, exponent = history.variables["verdict"], history.variables["exponent"].values[-1]
     cause = history.variables[stored_name("cause", history.axes)].values[-2:].astype(str)
-    explained = (cause != "") & ~np.char.startswith(cause, UNEXPLAINED)
+    explained = (cause != "") & ~np.char.startswith(cause, Cause.UNEXPLAINED.value)
     unexplained = (verdict.values[-2:] == "slower") & ~explained
     turned = unexplained[-1] & ~unexplained[:-1].any(axis=0)
     lines = []

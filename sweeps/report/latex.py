@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from sweeps.report.columns import Sheet
+from sweeps.report.text_table import TextTable
 from sweeps.report.wording import RAISED
 
 ROWS_A_TABLE = 36
-"""A float cannot break across pages."""
+"""A longer table is split, since a float cannot break across pages."""
 
-OPENING = r"""% Compiles as it stands, and can be \input into a paper.
+PREAMBLE = r"""% Compiles as it stands, and can be \input into a paper.
 \def\eignetend{}
 \expandafter\ifx\csname @nodocument\endcsname\relax\else
   \documentclass{article}
@@ -51,21 +51,22 @@ def _line(cells: Iterable[str]) -> str:
     return "    " + " & ".join(f"{{{escape(cell)}}}" for cell in cells) + r" \\"
 
 
-def to_latex(sheets: Iterable[Sheet]) -> str:
+def to_latex(tables: Iterable[TextTable]) -> str:
     """One `table` for each experiment, or several if it is long."""
-    lines = [OPENING]
-    tables = [(s, start) for s in sheets for start in range(0, len(s.cells), ROWS_A_TABLE)]
-    for number, (sheet, start) in enumerate(tables, 1):
-        caption = f"Exponents of {sheet.name} ({sheet.caption}){', continued' * bool(start)}."
+    lines = [PREAMBLE]
+    floats = [(t, start) for t in tables for start in range(0, len(t.cells), ROWS_A_TABLE)]
+    for number, (table, start) in enumerate(floats, 1):
+        continued = ", continued" if start else ""
+        caption = f"Exponents of {table.name} ({table.caption}){continued}."
         lines += [
             r"\begin{table}[htbp]",
             r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
             r"  \renewcommand{\arraystretch}{1.2}",
-            rf"  \caption{{{escape(' '.join([caption, *(f'{n}.' for n in sheet.footnotes)]))}}}",
-            rf"  \smallskip\begin{{tabular}}{{{'l' * len(sheet.header)}}}",
+            rf"  \caption{{{escape(' '.join([caption, *(f'{n}.' for n in table.footnotes)]))}}}",
+            rf"  \smallskip\begin{{tabular}}{{{'l' * len(table.header)}}}",
             r"    \hline",
-            _line(sheet.header) + r" \hline",
-            *map(_line, sheet.cells[start : start + ROWS_A_TABLE]),
+            _line(table.header) + r" \hline",
+            *map(_line, table.cells[start : start + ROWS_A_TABLE]),
             r"    \hline",
             r"  \end{tabular}",
             r"\end{table}",

@@ -16,7 +16,7 @@ from sweeps.errors import InputError
 from sweeps.report import wording
 from sweeps.report.charts.figure import draw
 from sweeps.report.charts.kinds import KINDS
-from sweeps.report.study import Curve, read_curves
+from sweeps.report.curve_data import Curve, read_curves
 
 Source = Location | xr.DataTree
 MOST_PANELS = 90
@@ -43,34 +43,42 @@ def plot_maps(source: Source, experiment: str | None = None, /, **axes: Any) -> 
 
 
 def plot_methods(source: Source, /, **axes: Any) -> Figure:
-    """Methods on one target, by neurons and by seconds."""
+    """Methods on one problem, by neurons and by seconds.
+
+    A value of a method's own axis selects among its lines, and keeps the other methods.
+    """
     return _plot("methods", source, None, axes, "no two experiments share a target and a curve")
 
 
 def _plot(
-    kind: str, source: Source, experiment: str | None, axes: dict[str, Any], lack: str
+    kind: str, source: Source, experiment: str | None, axes: dict[str, Any], why_empty: str
 ) -> Figure:
     curves = read_curves(source if isinstance(source, xr.DataTree) else sweeps.fitted_tree(source))
     if experiment is not None:
         curves = _select(curves, "experiment", experiment)
-    for axis, wanted in axes.items():
-        curves = _select(curves, axis, wanted)
+    for axis, requested in axes.items():
+        kept = set(_select(curves, axis, requested))
+        if kind == "methods" and any(axis in curve.method_axes for curve in curves):
+            kept |= {curve for curve in curves if axis not in curve.row.axes}
+        curves = [curve for curve in curves if curve in kept]
     charts = KINDS[kind].charts(curves)
     if not charts:
-        raise InputError(f"nothing to plot: {lack}")
+        raise InputError(f"nothing to plot: {why_empty}")
     if len(charts) > MOST_PANELS:
         raise InputError(f"{len(charts)} panels are over {MOST_PANELS}; fix an axis, as in q=2")
     return draw(charts, KINDS[kind].legend, KINDS[kind].columns)
 
 
-def _select(curves: list[Curve], axis: str, wanted: Any) -> list[Curve]:
+def _select(curves: list[Curve], axis: str, requested: Any) -> list[Curve]:
     """Keep the curves with these values, compared as they are printed, so that 0.1 + 0.2 is 0.3."""
     tags = [curve.row.tags for curve in curves]
     known = dict.fromkeys(tag[axis] for tag in tags if axis in tag)
     if not known:
         names = ", ".join(dict.fromkeys(name for tag in tags for name in tag))
         raise InputError(f"these curves have no axis {axis}; they have {names}")
-    values = ["∞" if v == "inf" else wording.label(v) for v in np.ravel(np.array(wanted, object))]
-    for value in set(values) - set(known):
-        raise InputError(f"no curve has {axis} = {value}; there are {', '.join(known)}")
+    values = [
+        "∞" if v == "inf" else wording.label(v) for v in np.ravel(np.array(requested, object))
+    ]
+    if unknown := [value for value in values if value not in known]:
+        raise InputError(f"no curve has {axis} = {unknown[0]}; there are {', '.join(known)}")
     return [curve for curve, tag in zip(curves, tags, strict=True) if tag.get(axis) in values]

@@ -8,26 +8,27 @@ from typing import Any
 import jinja2
 import xarray as xr
 
-from sweeps.fitting.verdict import MARGIN, SHORTFALL, UNEXPLAINED, VERDICTS
+from sweeps.fitting.verdict import MARGIN, SHORTFALL, VERDICTS, is_unexplained
 from sweeps.report import wording
 from sweeps.report.charts.curves import error_chart, slope_chart
 from sweeps.report.charts.kinds import KINDS
-from sweeps.report.charts.svg import chart_svg, key_svg
-from sweeps.report.columns import Sheet
-from sweeps.report.progress import counts, not_fitted, problems
+from sweeps.report.charts.svg import chart_svg, legend_svg
+from sweeps.report.curve_data import Curve
+from sweeps.report.facts import facts
+from sweeps.report.progress import counts, failures, not_fitted
 from sweeps.report.records import experiments
-from sweeps.report.study import Curve
+from sweeps.report.text_table import TextTable
 
 GENERATOR = '<meta name="generator" content="eignet">'
 MOST_CURVES = 2000
-"""On the page. The CSV and LaTeX tables have every curve."""
+"""The curves that the page holds. The CSV and LaTeX tables have every curve."""
 
 
 def _most_urgent_first(curves: Sequence[Curve]) -> list[Curve]:
-    """Those that are slower for no known cause, then the other slower ones."""
+    """The curves that are slower for no known cause, then the other slower ones, then the rest."""
     return sorted(
         curves,
-        key=lambda c: (not c.row.fit["cause"].startswith(UNEXPLAINED), not c.row.fit["cause"]),
+        key=lambda c: (not is_unexplained(c.row.fit["cause"]), not c.row.fit["cause"]),
     )
 
 
@@ -37,46 +38,6 @@ def drawable(curves: Sequence[Curve]) -> list[Curve]:
     return [curve for curve in curves if curve in kept]
 
 
-def _facts(curve: Curve) -> dict[str, str]:
-    fit = curve.row.fit
-    expected = [
-        fit["expected_exponent"] is not None
-        and f"slope {wording.number(fit['expected_exponent'])} on this window",
-        fit["limit"] is not None and f"tends to {wording.number(fit['limit'])}",
-        fit["onset"] and f"in L², from size {wording.size(fit['onset'])}",
-    ]
-    theorem = [
-        fit["theorem"],
-        fit["regime"],
-        fit["theory"] is not None and f"exponent {wording.number(fit['theory'])}",
-        fit["theory_kappa"] and f"κ = {fit['theory_kappa']:.3g}",
-    ]
-    with_log = (
-        wording.number(fit["exponent_with_log"]),
-        wording.interval(fit["low_with_log"], fit["high_with_log"]),
-    )
-    predicted = wording.number(fit["predicted"])
-    facts = {
-        "Verdict": [fit["reason"], fit["advice"] and f"{fit['advice']} would help"],
-        "Cause": [fit["cause"]],
-        "Law": [wording.law(fit)],
-        "Window": [wording.window(fit), fit["model"] and fit["window_reason"]],
-        "Seeds": [fit["assumption"] or (fit["seeds"] and str(fit["seeds"]))],
-        "Left out": [fit["left_out"]],
-        "Theorem" if fit["theorem"] else "Claim": theorem,
-        "Predicted": [fit["predicted"] is not None and f"slope {predicted} on this window"],
-        "With its κ": [fit["theory_kappa"] and " ".join(with_log).strip()],
-        "Expected": expected,
-        "Note": [
-            fit["caveat"] not in fit["reason"] and fit["caveat"],
-            fit["beyond_theorem"],
-            fit["no_guarantee"] not in fit["cause"] and fit["no_guarantee"],
-            fit["note"],
-        ],
-    }
-    return {name: text for name, parts in facts.items() if (text := "; ".join(filter(None, parts)))}
-
-
 def _filters(curves: Sequence[Curve]) -> dict[str, list[str]]:
     """The values to choose from, for each tag that has a choice."""
     values: dict[str, set[Any]] = {"experiment": set(), "verdict": set()}
@@ -84,14 +45,21 @@ def _filters(curves: Sequence[Curve]) -> dict[str, list[str]]:
         for name, value in curve.row.identity.items():
             values.setdefault(name, set()).add(value)
     return {
-        name: list(dict.fromkeys(map(wording.label, sorted(found, key=_natural))))
+        name: list(dict.fromkeys(map(wording.label, sorted(found, key=_numbers_before_text))))
         for name, found in values.items()
         if len(found) > 1
     }
 
 
-def _natural(value: Any) -> tuple[bool, Any]:
+def _numbers_before_text(value: Any) -> tuple[bool, Any]:
     return isinstance(value, str), value
+
+
+def _given_window(exponents: xr.Dataset) -> str:
+    if "window" not in exponents.attrs:
+        return "automatic"
+    # An open end is stored as the greatest float.
+    return " to ".join("∞" if end > 1e300 else f"{end:g}" for end in exponents.attrs["window"])
 
 
 def _provenance(tree: xr.DataTree) -> dict[str, dict[str, Any]]:
@@ -100,10 +68,7 @@ def _provenance(tree: xr.DataTree) -> dict[str, dict[str, Any]]:
             "definition": json.dumps(json.loads(results.attrs["definition"]), ensure_ascii=False),
             "fingerprint": results.attrs["fingerprint"],
             "κ": f"{exponents.attrs['kappa']:g}",
-            "window": " to ".join(
-                "∞" if end > 1e300 else f"{end:g}" for end in exponents.attrs.get("window", ())
-            )
-            or "automatic",
+            "window": _given_window(exponents),
         }
         for name, results, exponents in experiments(tree)
     }
@@ -113,7 +78,7 @@ def render_page(
     tree: xr.DataTree,
     title: str,
     curves: Sequence[Curve],
-    sheets: Sequence[Sheet],
+    tables: Sequence[TextTable],
     figures: Mapping[str, Mapping[str, str]],
 ) -> str:
     """Fill the template. `figures` holds the links to the PDFs of each kind."""
@@ -142,9 +107,9 @@ def render_page(
         advice=Counter(
             c.row.fit["advice"] for c in curves if c.row.fit["verdict"] == "inconclusive"
         ),
-        sheets=sheets,
+        tables=tables,
         progress=counts(tree),
-        problems=problems(tree),
+        failures=failures(tree),
         not_fitted=not_fitted(tree),
         kinds=KINDS,
         figures=figures,
@@ -153,9 +118,9 @@ def render_page(
         spec=json.dumps(json.loads(tree.attrs["spec"]), indent=2, ensure_ascii=False),
         margin=MARGIN,
         shortfall=SHORTFALL,
-        facts=_facts,
+        facts=facts,
         svg=lambda chart: chart_svg(chart, numbers),
-        key_svg=key_svg,
+        legend_svg=legend_svg,
         error_chart=error_chart,
         slope_chart=slope_chart,
         wording=wording,

@@ -15,17 +15,20 @@ if TYPE_CHECKING:
 
 STATES = (Status.DONE, Status.PENDING, Status.UNRESOLVED, Status.FAILED, Status.INADMISSIBLE)
 MOST_REASONS = 8
-"""Listed for each experiment and status; the rest are counted."""
+"""The reasons that are listed for each experiment and status. The rest are counted."""
+
+NOT_POSITIVE = "an error that is not positive has no logarithm, and stays out of fits"
 
 
-class Problem(NamedTuple):
-    """Entries that share a status and a reason."""
+class Failure(NamedTuple):
+    """Entries that stay out of fits, with the same status and for the same reason."""
 
     experiment: str
     status: str
     entries: int
     reason: str
     example: str
+    """The coordinates of the first of them."""
 
 
 def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
@@ -46,23 +49,21 @@ def not_fitted(tree: xr.DataTree) -> str:
     )
 
 
-def problems(tree: xr.DataTree) -> list[Problem]:
-    """The entries that stay out of fits, once for each reason, with failures first."""
+def failures(tree: xr.DataTree) -> list[Failure]:
+    """The entries that stay out of fits, once for each reason, with the failed ones first."""
     return [
-        problem
+        failure
         for status in (Status.FAILED, Status.UNRESOLVED, Status.INADMISSIBLE, Status.DONE)
         for name in tree.attrs["experiments"]
-        for problem in _problems(name, tree.children[name].to_dataset(), status)
+        for failure in _failures(name, tree.children[name].to_dataset(), status)
     ]
 
 
-def _problems(name: str, results: xr.Dataset, status: Status) -> list[Problem]:
+def _failures(name: str, results: xr.Dataset, status: Status) -> list[Failure]:
     flags = results["status"]
     if status == Status.DONE:
         places = np.flatnonzero(results["error"].values <= 0)
-        reasons = ["an error that is not positive has no logarithm, and stays out of fits"] * len(
-            places
-        )
+        reasons = [NOT_POSITIVE] * len(places)
     else:
         places = np.flatnonzero(flags.values == status)
         reasons = results["reason"].values.ravel()[places].tolist()
@@ -72,9 +73,9 @@ def _problems(name: str, results: xr.Dataset, status: Status) -> list[Problem]:
         index = np.unravel_index(places[reasons.index(reason)], flags.shape)
         cell = {str(a): results[a].values.item(i) for a, i in zip(flags.dims, index, strict=True)}
         found.append(
-            Problem(experiment, state, entries, wording.label(reason), wording.describe(cell))
+            Failure(experiment, state, entries, wording.label(reason), wording.describe(cell))
         )
     if rest := commonest[MOST_REASONS:]:
         summary = f"{wording.count(len(rest), 'other reason')}: see the store's `reason` variable"
-        found.append(Problem(experiment, state, sum(n for _, n in rest), summary, ""))
+        found.append(Failure(experiment, state, sum(n for _, n in rest), summary, ""))
     return found

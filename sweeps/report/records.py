@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sweeps.fitting.layout import flatten
-from sweeps.fitting.variables import VARIABLES, plain, stored_name
+import numpy as np
+
+from sweeps.fitting.flat_results import flatten
+from sweeps.fitting.variables import VARIABLES, none_if_nan, stored_name
 from sweeps.report import wording
 
 if TYPE_CHECKING:
@@ -27,15 +29,20 @@ class Row:
     """Coordinates that follow from the axes, such as `relu`'s beta."""
     fit: dict[str, Any]
     """The group's variables, with None for NaN."""
+    measures: tuple[str, ...] = ()
+    """Those of the axes that say how the error is measured."""
 
     @property
     def coordinates(self) -> dict[str, Any]:
-        """The axes, with the derived coordinates before any norm and derivative order."""
-        leading = {name: v for name, v in self.axes.items() if name not in ("p", "a")}
+        """The axes, with the derived coordinates before the measures."""
+        leading = {name: v for name, v in self.axes.items() if name not in self.measures}
         return leading | self.derived | self.axes if self.derived else self.axes
 
     def record(self, axes: Iterable[str] = ()) -> dict[str, Any]:
-        """Coordinates and fit, for strict JSON: ∞ is "inf". Names avoid the further `axes` too."""
+        """Coordinates and fit in one flat record, for strict JSON: ∞ is "inf".
+
+        A variable is renamed if a coordinate, or one of the further `axes`, has its name.
+        """
         taken = [*self.coordinates, *axes]
         flat = self.coordinates | {stored_name(name, taken): v for name, v in self.fit.items()}
         return {name: str(v) if v in (math.inf, -math.inf) else v for name, v in flat.items()}
@@ -47,7 +54,7 @@ class Row:
 
     @property
     def tags(self) -> dict[str, str]:
-        """The same, as it is printed."""
+        """The `identity`, as it is printed."""
         return {name: wording.label(value) for name, value in self.identity.items()}
 
 
@@ -59,7 +66,12 @@ def experiments(tree: xr.DataTree) -> Iterator[tuple[str, xr.Dataset, xr.Dataset
             yield name, tree.children[name].to_dataset(), fitted[name].to_dataset()
 
 
-def rows(name: str, exponents: xr.Dataset) -> list[Row]:
+def listed(results: xr.Dataset, attribute: str, default: Sequence[str] = ()) -> tuple[str, ...]:
+    """The names in an attribute of a results group. netCDF gives a list of one back as text."""
+    return tuple(np.atleast_1d(results.attrs.get(attribute, default)).tolist())
+
+
+def rows(name: str, results: xr.Dataset, exponents: xr.Dataset) -> list[Row]:
     """One experiment's curves, without those that were never requested."""
     shape = exponents["verdict"].sizes
     derived = [str(axis) for axis in exponents.coords if axis not in shape]
@@ -68,13 +80,15 @@ def rows(name: str, exponents: xr.Dataset) -> list[Row]:
         variable: flatten(exponents[stored_name(variable, shape)].variable, shape, {}).tolist()
         for variable in VARIABLES
     }
+    measures = listed(results, "measures")
     return [
         Row(
             name,
             i,
             {str(axis): labels[axis][i] for axis in shape},
             {axis: labels[axis][i] for axis in derived},
-            {variable: plain(columns[variable][i]) for variable in VARIABLES},
+            {variable: none_if_nan(columns[variable][i]) for variable in VARIABLES},
+            measures,
         )
         for i, verdict in enumerate(columns["verdict"])
         if verdict
@@ -94,6 +108,6 @@ def exponent_records(tree: xr.DataTree) -> list[dict[str, Any]]:
     axes = {str(axis) for _, _, exponents in experiments(tree) for axis in exponents.dims}
     return [
         {"experiment": name} | row.record(axes) | {"fitted_kappa": exponents.attrs["kappa"]}
-        for name, _, exponents in experiments(tree)
-        for row in rows(name, exponents)
+        for name, results, exponents in experiments(tree)
+        for row in rows(name, results, exponents)
     ]

@@ -17,11 +17,11 @@ def _as_text(value: Any) -> Any:
 
 
 def to_csv(records: Sequence[Record]) -> str:
-    """One line a record, with every experiment's axes before the figures."""
+    """One line a record, with every experiment's axes before the fit's variables."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    last = list(records[0]) if records else []
-    figures = last[last.index("exponent") :] if last else list(VARIABLES)
-    names = [name for name in names if name not in figures] + figures
+    first = list(records[0]) if records else list(VARIABLES)
+    variables = first[first.index("exponent") :]
+    names = [name for name in names if name not in variables] + variables
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_as_text, names))

@@ -10,15 +10,15 @@ from rich.table import Table
 from rich.text import Text
 
 from sweeps.report import wording
-from sweeps.report.columns import Sheet, about, sheet
-from sweeps.report.progress import STATES, counts, not_fitted, problems
-from sweeps.report.records import experiments, rows
+from sweeps.report.columns import BRIEF_COLUMNS
+from sweeps.report.progress import STATES, Failure, counts, failures, not_fitted
+from sweeps.report.text_table import TextTable, experiment_tables
 
 if TYPE_CHECKING:
     import xarray as xr
 
 MOST_ROWS = 500
-"""Of one table. Past them, only `slower` curves are shown."""
+"""The rows that are shown of one table. Past them, only `slower` curves are."""
 
 NARROW_SCREEN = 80
 """A table that would be wider has its columns set closer."""
@@ -28,18 +28,14 @@ STYLES = {"consistent": "green", "faster": "cyan", "slower": "bold red", "inconc
 
 def exponent_table(tree: xr.DataTree) -> RenderableType:
     """A table of exponents and verdicts for each experiment."""
-    columns = ("exponent", "95% interval", "law", "theory", "predicted", "window", "verdict")
-    return Group(
-        *(
-            render(sheet(name, about(results, exponents), rows(name, exponents), columns))
-            for name, results, exponents in experiments(tree)
-        ),
-        *([Text(line)] if (line := not_fitted(tree)) else []),
-    )
+    parts = [render(table) for table in experiment_tables(tree, BRIEF_COLUMNS)]
+    if line := not_fitted(tree):
+        parts.append(Text(line))
+    return Group(*parts)
 
 
-def render(text: Sheet) -> RenderableType:
-    """Lay a sheet out. Every string is passed as `Text`, so none is read as markup."""
+def render(text: TextTable) -> RenderableType:
+    """Lay a table out. Every string is passed as `Text`, so none is read as markup."""
     widths = [max(map(len, column)) for column in zip(text.header, *text.cells, strict=True)]
     is_wide = sum(widths) + 2 * (len(widths) - 1) > NARROW_SCREEN
     table = Table(
@@ -51,15 +47,17 @@ def render(text: Sheet) -> RenderableType:
     )
     for title in text.header:
         table.add_column(Text(title), overflow="fold")
-    slower = [line for line in text.cells[MOST_ROWS:] if line[-1].startswith("slower")]
-    shown = text.cells[:MOST_ROWS] + slower[:MOST_ROWS]
-    notes = text.footnotes
-    if hidden := len(text.cells) - len(shown):
-        notes = [f"{hidden:,} more rows; --format csv gives them all", *notes]
-    for line in shown:
-        table.add_row(*(Text(cell, STYLES.get(cell.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹"), "")) for cell in line))
+    verdicts = [row.fit.get("verdict", "") for row in text.rows] or [""] * len(text.cells)
+    lines = list(zip(text.cells, verdicts, strict=True))
+    slower = [(cells, verdict) for cells, verdict in lines[MOST_ROWS:] if verdict == "slower"]
+    shown = lines[:MOST_ROWS] + slower[:MOST_ROWS]
+    footnotes = text.footnotes
+    if hidden := len(lines) - len(shown):
+        footnotes = [f"{hidden:,} more rows; --format csv gives them all", *footnotes]
+    for (*others, last), verdict in shown:
+        table.add_row(*map(Text, others), Text(last, STYLES.get(verdict, "")))
     heading = Text.assemble((text.name, "bold"), f"  {text.caption}")
-    return Group(heading, table, *(Text(note, "dim") for note in notes), Text())
+    return Group(heading, table, *(Text(footnote, "dim") for footnote in footnotes), Text())
 
 
 def progress_table(tree: xr.DataTree) -> RenderableType:
@@ -67,16 +65,17 @@ def progress_table(tree: xr.DataTree) -> RenderableType:
     tally = counts(tree)
     header = ["experiment", *(state.name.lower() for state in STATES)]
     cells = [[wording.label(name), *(f"{n:,}" for n in by.values())] for name, by in tally.items()]
-    lines = []
-    for problem in problems(tree):
-        entries = wording.count(problem.entries, "entry", "entries")
-        style = "bold red" if problem.status == "failed" else "bold"
-        lines.append(
-            Text.assemble(
-                (f"{problem.experiment}: {entries} {problem.status}", style),
-                f": {problem.reason}",
-                (f" (first at {problem.example})" * bool(problem.example), "dim"),
-            )
-        )
-    table = render(Sheet("Progress", "in entries: a cell in one norm", header, cells, [], []))
-    return Group(table, *lines, *[Text()] * bool(lines))
+    table = render(TextTable("Progress", "in entries: a cell in one norm", header, cells))
+    lines = [_failure_line(failure) for failure in failures(tree)]
+    return Group(table, *lines, Text()) if lines else table
+
+
+def _failure_line(failure: Failure) -> Text:
+    entries = wording.count(failure.entries, "entry", "entries")
+    style = "bold red" if failure.status == "failed" else "bold"
+    line = Text.assemble(
+        (f"{failure.experiment}: {entries} {failure.status}", style), f": {failure.reason}"
+    )
+    if failure.example:
+        line.append(f" (first at {failure.example})", "dim")
+    return line

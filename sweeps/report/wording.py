@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from sweeps.fitting.variables import EXPONENTIAL, POWER_AND_FLOOR
+
 Record = Mapping[str, Any]
 
 SYMBOLS = {"gamma": "γ", "beta": "β", "input_dim": "Q"}
@@ -23,12 +25,13 @@ def symbol(axis: str) -> str:
 
 
 def describe(axes: Record) -> str:
-    """`q = 2, γ = 0.5`."""
+    """Axes with their values: `q = 2, γ = 0.5`."""
     return ", ".join(f"{symbol(name)} = {label(value)}" for name, value in axes.items())
 
 
 def number(value: float | None) -> str:
     """An exponent, or nothing if it is unknown."""
+    # Adding 0 turns −0 into 0.
     return "" if value is None else f"{round(value, 3) + 0.0:.3f}"
 
 
@@ -40,9 +43,14 @@ def interval(low: float | None, high: float | None) -> str:
     return f"[{number(down / 1000)}, {number(up / 1000)}]"
 
 
+def raised(whole: int) -> str:
+    """A whole number as a superscript: `¹⁶`."""
+    return str(whole).translate(RAISED)
+
+
 def power(base: int, exponent: int) -> str:
-    """`2¹⁶`."""
-    return f"{base}{str(exponent).translate(RAISED)}"
+    """A power with its exponent raised: `2¹⁶`."""
+    return f"{base}{raised(exponent)}"
 
 
 def size(value: float) -> str:
@@ -54,16 +62,16 @@ def size(value: float) -> str:
 
 
 def window(fit: Record) -> str:
-    """`2⁸–2¹⁶`."""
+    """The fitted window, as in `2⁸–2¹⁶`; or nothing if there is no fit."""
     ends = (fit["window_from"], fit["window_to"])
     return "" if None in ends else "–".join(map(size, ends))
 
 
 def law(fit: Record) -> str:
     """What was fitted, unless it is a plain power."""
-    if fit["model"] == "exponential":
+    if fit["model"] == EXPONENTIAL:
         return f"exponential, rate {fit['exponential_rate']:.3g}"
-    return f"floor {fit['floor']:.3g}" if fit["model"] == "power+floor" else ""
+    return f"floor {fit['floor']:.3g}" if fit["model"] == POWER_AND_FLOOR else ""
 
 
 def explanation(fit: Record) -> str:
@@ -78,5 +86,5 @@ def explanation(fit: Record) -> str:
 
 
 def count(n: int, noun: str, plural: str = "") -> str:
-    """`1 curve`, `2 curves`."""
+    """A count with its noun: `1 curve`, `2 curves`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

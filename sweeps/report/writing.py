@@ -11,15 +11,17 @@ from storage.places import Location
 from sweeps.errors import InputError
 from sweeps.report.charts.figure import draw, save
 from sweeps.report.charts.kinds import KINDS
-from sweeps.report.columns import COLUMNS, about, sheet
+from sweeps.report.columns import BRIEF_COLUMNS, COLUMNS
+from sweeps.report.curve_data import Curve, read_curves
+from sweeps.report.grouping import grouped
 from sweeps.report.latex import to_latex
 from sweeps.report.page import GENERATOR, drawable, render_page
-from sweeps.report.records import experiments, exponent_records, rows
-from sweeps.report.study import Curve, grouped, read_curves
+from sweeps.report.records import exponent_records
 from sweeps.report.tables import to_csv
+from sweeps.report.text_table import experiment_tables
 
 ROWS_A_PAGE = 3
-PRINTED = ("exponent", "95% interval", "law", "theory", "predicted", "window", "verdict")
+"""Rows of panels on one page of a PDF."""
 
 
 def write_report(
@@ -32,7 +34,6 @@ def write_report(
     """
     tree = sweeps.fitted_tree(store)
     curves = read_curves(tree)
-    groups = [(name, about(*both), rows(name, both[1])) for name, *both in experiments(tree)]
     folder = Path(directory)
     page = folder / "index.html"
     try:
@@ -41,12 +42,12 @@ def write_report(
         figures = _write_figures(drawable(curves), folder / "figures", pages)
         files = {
             "exponents.csv": to_csv(exponent_records(tree)),
-            "exponents.tex": to_latex(sheet(*group, PRINTED) for group in groups),
+            "exponents.tex": to_latex(experiment_tables(tree, BRIEF_COLUMNS)),
             "index.html": render_page(
                 tree,
                 PurePath(store).name,
                 curves,
-                [sheet(*group, COLUMNS) for group in groups],
+                experiment_tables(tree, COLUMNS),
                 figures,
             ),
         }
@@ -75,17 +76,19 @@ def _write_figures(
     by_experiment = grouped(curves, lambda curve: curve.row.experiment)
     links: dict[str, dict[str, str]] = {name: {} for name in KINDS}
     for name, kind in KINDS.items():
-        parts = {f"{e}-{name}": group for e, group in by_experiment.items()}
-        for stem, group in ({name: curves} if name in ("exponents", "methods") else parts).items():
+        files = {name: curves}
+        if kind.file_per_experiment:
+            files = {f"{experiment}-{name}": group for experiment, group in by_experiment.items()}
+        for stem, group in files.items():
             charts = kind.charts(group)
-            step = ROWS_A_PAGE * kind.columns
-            kept = charts[: pages and pages * step]
+            per_page = ROWS_A_PAGE * kind.columns
+            kept = charts if pages is None else charts[: pages * per_page]
             if not kept:
                 continue
-            sheets = (kept[i : i + step] for i in range(0, len(kept), step))
-            save((draw(part, kind.legend, kind.columns) for part in sheets), folder / f"{stem}.pdf")
-            cut = f" ({len(kept)} of {len(charts)} panels: `eignet report` draws all)"
-            links[name][f"{stem}.pdf" + cut * (len(kept) < len(charts))] = (
-                f"figures/{quote(stem)}.pdf"
-            )
+            parts = (kept[i : i + per_page] for i in range(0, len(kept), per_page))
+            save((draw(part, kind.legend, kind.columns) for part in parts), folder / f"{stem}.pdf")
+            caption = f"{stem}.pdf"
+            if len(kept) < len(charts):
+                caption += f" ({len(kept)} of {len(charts)} panels: `eignet report` draws all)"
+            links[name][caption] = f"figures/{quote(stem)}.pdf"
     return links

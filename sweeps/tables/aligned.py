@@ -38,7 +38,7 @@ def aligned_tables(text: str, search: Search) -> list[Table]:
     # A space of another kind within a number separates its thousands.
     text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)", "'", text)
     lines = re.sub(r"[^\S\n ]", " ", text.expandtabs()).split("\n")
-    rows = ((n, _texts(line)) for n, line in enumerate(lines, 1) if not RULE.fullmatch(line))
+    rows = ((n, _word_texts(line)) for n, line in enumerate(lines, 1) if not RULE.fullmatch(line))
     return tables_in(rows, Aligned(lines), search)
 
 
@@ -85,7 +85,7 @@ class Aligned:
             text = f"{tidy(self.lines[line - 1])!r:.100}"
             fault = f"the words of line {line}, {text}, cannot be matched to the columns"
             is_padded = len(phrases(header_line(self.lines[line - 1]).words)) > 1
-            table = replace(table, header_fault=fault, has_doubtful_numbering=is_padded)
+            table = replace(table, header_fault=fault, has_ambiguous_numbering=is_padded)
         elif block.above:
             nearest = header_line(self.lines[block.above[-1][0] - 1])
             is_single_spaced = bool(nearest.words) and not nearest.is_padded
@@ -168,7 +168,7 @@ def _in_order(above: list[HeaderLine], rows: list[Row]) -> Table:
     return Table(header, full_rows)
 
 
-def _texts(line: str) -> list[str]:
+def _word_texts(line: str) -> list[str]:
     """The line's words. Most lines have none with a space in it, and are split more quickly."""
     if re.search(r"[^\w\s.,+\-]| x ", line):
         return [tidy(word.text) for word in words_in(line)]
@@ -182,7 +182,7 @@ def _has_adjacent_values(cells: list[str]) -> bool:
 def _with_blanks(
     cells: list[str], width: int, rates: list[int], is_first: bool
 ) -> list[str] | None:
-    """A short row with its blank cells put in, if there is no doubt where they belong."""
+    """A short row with its blank cells put in, if they can belong in only one place."""
     if len(cells) == 1:
         return cells
     if not rates or len(cells) + len(rates) != width:

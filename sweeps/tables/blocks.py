@@ -10,7 +10,7 @@ from sweeps.tables.numbers import is_number, is_word, rough_value
 from sweeps.tables.readings import Row
 from sweeps.tables.table import Table
 
-SETTLED_ROWS = 20
+ROWS_TO_LEARN_SHAPE = 20
 """After this many rows, one that has its numbers in the usual places is not examined further."""
 
 
@@ -24,7 +24,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Search:
-    """What is known of the table that is wanted."""
+    """What is known of the table that the user requested."""
 
     titles: Sequence[str]
     """A row that holds all of these is a header, even if its other cells are numbers."""
@@ -32,7 +32,7 @@ class Search:
     """Whether columns tell curves or seeds apart, so that the sizes may start again."""
 
 
-class Layout(Protocol):
+class TableLayout(Protocol):
     """A way of setting out tables."""
 
     def is_comment(self, cells: list[Any]) -> bool:
@@ -48,7 +48,7 @@ class Layout(Protocol):
         """Put the block's cells and titles in their columns."""
 
 
-def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table]:
+def tables_in(rows: Iterable[Row], layout: TableLayout, search: Search) -> list[Table]:
     """The tables among these rows.
 
     Rows that resume after a line of text become a second table with the same header. So they
@@ -60,7 +60,7 @@ def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table
     for run in _blocks(rows, layout, search):
         block, stray = Block(stray + run.above, run.rows), []
         table = layout.arrange(block)
-        if not _has_wanted_titles(table, search):
+        if not _has_requested_titles(table, search):
             if earlier and _resumes(block, table, *earlier):
                 earlier_block, earlier_table = earlier
                 block = Block(earlier_block.above, block.rows)
@@ -74,7 +74,7 @@ def tables_in(rows: Iterable[Row], layout: Layout, search: Search) -> list[Table
     return tables
 
 
-def _blocks(rows: Iterable[Row], layout: Layout, search: Search) -> Iterator[Block]:
+def _blocks(rows: Iterable[Row], layout: TableLayout, search: Search) -> Iterator[Block]:
     """Runs of data. Comments, and text that repeats what stands above a run, do not end it."""
     block: Block | None = None
     text: list[Row] = []
@@ -96,7 +96,7 @@ def _blocks(rows: Iterable[Row], layout: Layout, search: Search) -> Iterator[Blo
         is_new_text = any(tuple(c) not in known_text and not layout.is_comment(c) for _, c in text)
         if block and goes_on and not is_new_text and not (text and _restarts(cells, block, search)):
             block.rows.append(row)
-            if len(block.rows) >= SETTLED_ROWS:
+            if len(block.rows) >= ROWS_TO_LEARN_SHAPE:
                 is_usual = _same_shape_as(cells)
         else:
             if block:
@@ -132,19 +132,19 @@ def _restarts(cells: list[Any], block: Block, search: Search) -> bool:
     return not search.is_grouped and _first_number(cells) == first != last
 
 
-def _has_wanted_titles(table: Table, search: Search) -> bool:
+def _has_requested_titles(table: Table, search: Search) -> bool:
     keys = {name_key(title) for row in table.header for title in row}
     return bool(search.titles) and all(name_key(title) in keys for title in search.titles)
 
 
 def _resumes(block: Block, table: Table, earlier: Block, earlier_table: Table) -> bool:
     """Whether the block has rows shaped like the earlier one's, and no header of its own."""
-    earlier_shapes = {_shape(cells) for _, cells in earlier.rows[-SETTLED_ROWS:]}
+    earlier_shapes = {_shape(cells) for _, cells in earlier.rows[-ROWS_TO_LEARN_SHAPE:]}
     fewest = min(shape.count("v") for shape in earlier_shapes)
     is_alike = any(
         shape in earlier_shapes
         or (re.fullmatch("w?vv+w?", shape) and shape.count("v") >= fewest - 1)
-        for shape in {_shape(cells) for _, cells in block.rows[:SETTLED_ROWS]}
+        for shape in {_shape(cells) for _, cells in block.rows[:ROWS_TO_LEARN_SHAPE]}
     )
     return is_alike and not _shares_title(table, earlier_table)
 

@@ -55,6 +55,7 @@ def _rows(lines: list[str]) -> Iterator[Row]:
     for has_bars, group in groupby(enumerate(lines, 1), lambda pair: bool(BAR.search(pair[1]))):
         filled = [(number, line) for number, line in group if not RULE.fullmatch(line)]
         if not has_bars:
+            # The prefix keeps the cell from being read as a number.
             yield from ((number, [f"text: {line}"]) for number, line in filled)
             continue
         rows = [(number, _split(line.lstrip("> "))) for number, line in filled]

@@ -34,7 +34,7 @@ def place_of(table: Table, name: ColumnName) -> int:
                 f"{name} is the title of column {titled[0] + 1}, and also a column number; "
                 f"write title:{name} or column:{name}\n{table.describe()}"
             )
-        if table.has_doubtful_numbering and name.title and not titled:
+        if table.has_ambiguous_numbering and name.title and not titled:
             raise InputError(
                 "its columns can be counted in more than one way; check the numbers "
                 f"below, and write them as in column:{name}\n{table.describe()}"
@@ -70,11 +70,11 @@ def refuse_shifted_titles(table: Table, names: Sequence[ColumnName], places: lis
         # Each time, the part of the label that is nearer would be under another column's title.
         before = [p for p in labels if p + 1 < place and p + 1 not in places]
         after = [p for p in labels if p > place and p not in places]
-        doubtful = before if titles and titles[-1] > place else []
-        doubtful += after if titles and titles[0] < place else []
-        if name.number is None and doubtful:
+        ambiguous = before if titles and titles[-1] > place else []
+        ambiguous += after if titles and titles[0] < place else []
+        if name.number is None and ambiguous:
             raise InputError(
-                f"if columns {doubtful[0] + 1} and {doubtful[0] + 2} are one label, {name} is "
+                f"if columns {ambiguous[0] + 1} and {ambiguous[0] + 2} are one label, {name} is "
                 "over the wrong column; quote what has a space in it, or check the numbers "
                 f"below and write them as in column:{place + 1}\n{table.describe()}"
             )
@@ -105,8 +105,8 @@ def _titled(table: Table, name: ColumnName) -> list[int]:
         [" ".join(titles) for titles in stacks],
     ]
     for form in (tidy, name_key):
-        wanted = form(name.title)
+        requested = form(name.title)
         for row in rows:
-            if places := [i for i, title in enumerate(row) if title and form(title) == wanted]:
+            if places := [i for i, title in enumerate(row) if title and form(title) == requested]:
                 return places
     return []

@@ -16,7 +16,7 @@ Labels = tuple[Any, ...]
 Entries = dict[tuple[float, Labels], tuple[int, float]]
 """The line and the error of each size and seed."""
 MOST_ENTRIES = 20_000_000
-"""Sizes times seeds, in one curve."""
+"""The limit on sizes times seeds in one curve."""
 
 
 class TableCurve(NamedTuple):
@@ -55,10 +55,10 @@ def curves_of(
             )
     if not all(entries.values()):
         raise InputError(f"{x.name} is zero in every row of a curve")
-    if not seed:
-        resumed = {line for before, line in pairwise(lines) if line > before + 1}
-        for curve in entries.values() if resumed else ():
-            _refuse_two_studies(curve, resumed, x.name)
+    resumed = {line for before, line in pairwise(lines) if line > before + 1}
+    if resumed and not seed:
+        for curve in entries.values():
+            _refuse_two_tables(curve, resumed, x.name)
     names = [column.name for column in by]
     return [
         _curve(dict(zip(names, key, strict=True)), curve, x.name, y.name, at_zero[key])
@@ -66,7 +66,7 @@ def curves_of(
     ]
 
 
-def _refuse_two_studies(curve: Entries, resumed: set[int], x: str) -> None:
+def _refuse_two_tables(curve: Entries, resumed: set[int], x: str) -> None:
     """Refuse sizes that are in order except where they turn back after a break in the table."""
     rows = sorted((line, size) for (size, _), (line, _) in curve.items())
     rises = [(line, size > before) for (_, before), (line, size) in pairwise(rows)]

@@ -66,7 +66,7 @@ def delimited_tables(text: str, delimiter: str, search: Search) -> list[Table]:
     if delimiter != "\t":
         return [replace(table, comma_separated=delimiter == ",") for table in tables]
     return [
-        replace(table, has_doubtful_numbering=_has_empty_column(table))
+        replace(table, has_ambiguous_numbering=_has_empty_column(table))
         for table in tables
         if not _is_padded(table)
     ]

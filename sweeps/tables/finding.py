@@ -1,4 +1,4 @@
-"""Finding the one table of a file that has the wanted columns."""
+"""Finding the one table of a file that has the requested columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

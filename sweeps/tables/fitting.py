@@ -11,12 +11,12 @@ import numpy as np
 from sweeps.errors import InputError
 from sweeps.fitting.advice import SizeAxis
 from sweeps.fitting.fit import Fits, Window, fit_curves
-from sweeps.fitting.variables import plain
+from sweeps.fitting.variables import none_if_nan
 from sweeps.fitting.verdict import as_columns, judge_each
 from sweeps.fitting.widths import is_width
 from sweeps.tables.loading import TableCurves, load_curves
 
-Kind = Literal["size", "width"]
+XKind = Literal["size", "width"]
 
 
 class TableFit(NamedTuple):
@@ -35,7 +35,7 @@ def fit_table(
     *,
     by: Sequence[str | int] = (),
     seed: str | int | None = None,
-    x_is: Kind | None = None,
+    x_is: XKind | None = None,
     sheet: str | None = None,
     table_number: int | None = None,
     theory: float | None = None,
@@ -56,7 +56,7 @@ def fit_table(
 
 def fit_loaded(
     loaded: TableCurves,
-    x_is: Kind | None,
+    x_is: XKind | None,
     theory: float | None,
     kappa: float,
     window: Window | None,
@@ -85,7 +85,7 @@ def fit_loaded(
             fits |= _verdicts(fits, theory, SizeAxis(x, kind == "width", loaded.has_seeds))
         del fits["log_shift"], fits["steepening"]
         for row, i in enumerate(members):
-            fit = {name: plain(values.item(row)) for name, values in fits.items()}
+            fit = {name: none_if_nan(values.item(row)) for name, values in fits.items()}
             extras = {"x_is": kind, "left_out": "; ".join(curves[i].left_out)}
             fitted[i] = TableFit(curves[i].labels, fit | extras)
     return [fitted[i] for i in range(len(curves))]

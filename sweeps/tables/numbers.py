@@ -11,7 +11,7 @@ MISSING |= {"<na>", "no log"}
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?") for mark in ".,"}
 SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
 PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|[+-]?inf(inity)?")
-OTHER = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
 ANNOTATION = re.compile(r" ?(±|\+/-) ?[\d.,e+-]+$| ?\( ?(-?\d+[.,]\d+|[-–—]+) ?\)$")
 """A spread or a rate after a value. A whole number in brackets is neither: 1.2(-3) is 0.0012."""
@@ -27,7 +27,7 @@ def decimal_marks(cells: Iterable[Any]) -> set[str]:
                 found = re.findall(r"[.,]", cell) or found
             last = found[-1]
             if found.count(last) > 1:
-                marks.add(OTHER[last])
+                marks.add(OTHER_MARK[last])
             elif len(found) > 1 or not GROUPED[last].fullmatch(cell):
                 marks.add(last)
     return marks
@@ -102,6 +102,6 @@ def _with_decimal_point(text: str, marks: set[str]) -> str:
             else "may have a decimal mark or a thousands mark; write it as in 1024 or 1.0240"
         )
     (mark,) = marks
-    if GROUPED[OTHER[mark]].fullmatch(text):
-        text = text.replace(OTHER[mark], "")
+    if GROUPED[OTHER_MARK[mark]].fullmatch(text):
+        text = text.replace(OTHER_MARK[mark], "")
     return text.replace(mark, ".")

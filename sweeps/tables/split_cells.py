@@ -19,7 +19,7 @@ def may_be_one_label(left: Sequence[Any], right: Sequence[Any]) -> bool:
 def join_split_labels(table: Table, lines: list[str]) -> Table:
     """Join the columns of a label such as "degree 2" if one title stands over both.
 
-    If the titles leave it open whether they are one label, the columns' numbers are in doubt.
+    If the titles leave it open whether they are one label, the numbering is ambiguous.
     """
     for place in reversed(range(table.width - 1)):
         left, right = table.column(place, SAMPLE_ROWS), table.column(place + 1, SAMPLE_ROWS)
@@ -29,7 +29,7 @@ def join_split_labels(table: Table, lines: list[str]) -> Table:
             table = _with_next_column_joined(table, place)
         elif f"{left[0]} {right[0]}" in lines[table.rows[0][0] - 1]:
             is_headed = bool(table.header or table.header_fault)
-            table = replace(table, has_doubtful_numbering=is_headed)
+            table = replace(table, has_ambiguous_numbering=is_headed)
             if table.header and _has_one_narrow_gap(table, lines):
                 fault = f'"{left[0]} {right[0]}" may be one label or two; if one, put it in quotes'
                 table = replace(table, fault=fault)
@@ -52,7 +52,7 @@ def join_suffixes(table: Table, lines: list[str]) -> Table:
         else:
             is_split = any(map(POWER_OF_TEN.match, suffixes))
         if is_split:
-            table = replace(_with_next_column_joined(table, place), has_doubtful_numbering=True)
+            table = replace(_with_next_column_joined(table, place), has_ambiguous_numbering=True)
     return table
 
 

@@ -26,7 +26,7 @@ class Table:
     """The line of the header's first row."""
     is_matched_by_count: bool = False
     """Whether single spaces part the titles, so that one of two words could pass for two."""
-    has_doubtful_numbering: bool = False
+    has_ambiguous_numbering: bool = False
     """Whether a reader may count the columns otherwise, as when a label has a space in it."""
     resumes_line: int | None = None
     """If these rows go on from an earlier table after some text, that table's first line."""

@@ -14,28 +14,29 @@ from sweeps.report.charts.marks import (
     Mark,
     band,
     bars,
-    key,
+    legend_entry,
     linear_axis,
     log_axis,
 )
+from sweeps.report.curve_data import Curve
+from sweeps.report.grouping import grouped
 from sweeps.report.records import split_axes
-from sweeps.report.study import Curve, grouped
 
-ERROR_KEY = [
-    key("dots", "mean over seeds"),
-    key("rings", "outside the window"),
-    key("fill", "range of seeds"),
-    key("solid", "fit"),
-    key("dashed", "theorem's slope"),
-    key("dotted", "exact r.m.s. error"),
+ERROR_LEGEND = [
+    legend_entry("dots", "mean over seeds"),
+    legend_entry("rings", "outside the window"),
+    legend_entry("fill", "range of seeds"),
+    legend_entry("solid", "fit"),
+    legend_entry("dashed", "theorem's slope"),
+    legend_entry("dotted", "exact r.m.s. error"),
 ]
-SLOPE_KEY = [
-    key("dots", "local slope ± 2 s.e."),
-    key("rings", "outside the window"),
-    key("fill", "fit's 95% interval"),
-    key("solid", "fit"),
-    key("dashed", "theorem"),
-    key("dotted", "exact r.m.s. error"),
+SLOPE_LEGEND = [
+    legend_entry("dots", "local slope ± 2 s.e."),
+    legend_entry("rings", "outside the window"),
+    legend_entry("fill", "fit's 95% interval"),
+    legend_entry("solid", "fit"),
+    legend_entry("dashed", "theorem"),
+    legend_entry("dotted", "exact r.m.s. error"),
 ]
 
 
@@ -88,10 +89,8 @@ def slope_chart(curves: Sequence[Curve]) -> Chart:
         fit, ends = curve.row.fit, curve.sizes[[0, -1]]
         steps = np.flatnonzero(np.diff(curve.sizes) > 0)
         x = np.sqrt(curve.sizes[steps] * curve.sizes[steps + 1])
-        slopes, spread = (
-            _local_slopes(curve, curve.mean[:, None], steps)[:, 0],
-            _spread(curve, steps),
-        )
+        slopes = _local_slopes(curve, curve.mean[:, None], steps)[:, 0]
+        spread = _spread(curve, steps)
         # Curves are set a little apart, so that their bars do not hide one another.
         x *= (ends[1] / ends[0]) ** (0.014 * (curves.index(curve) - (len(curves) - 1) / 2))
         inside = curve.fitted[steps] & curve.fitted[steps + 1]
@@ -108,7 +107,7 @@ def slope_chart(curves: Sequence[Curve]) -> Chart:
             Mark("rings", x[~inside], slopes[~inside], colour),
         ]
     # These lines fill the whole width, so a legend of several curves needs room of its own.
-    headroom = 0.11 * len(curves) * (len(curves) > 1)
+    headroom = 0.11 * len(curves) if len(curves) > 1 else 0
     return _chart(curves, linear_axis("local slope", [m.y for m in marks], headroom), marks)
 
 
@@ -142,6 +141,8 @@ def _chart(curves: Sequence[Curve], y: Axis, marks: list[Mark]) -> Chart:
             found = ", ".join(
                 filter(None, [f"s = {wording.number(fit['exponent'])}", wording.law(fit)])
             )
-        legend.append(key("dots", ": ".join(filter(None, [name, found])) or "no fit", colour))
+        legend.append(
+            legend_entry("dots", ": ".join(filter(None, [name, found])) or "no fit", colour)
+        )
     x = log_axis(wording.label(curves[0].size_name), [curve.sizes for curve in curves], base=2)
     return Chart(wording.describe(shared), x, y, marks, curves, legend)

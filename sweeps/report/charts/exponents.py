@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sweeps.report import wording
-from sweeps.report.charts.marks import GREY, Chart, Mark, bars, key, linear_axis
-from sweeps.report.study import Curve
+from sweeps.report.charts.marks import GREY, Chart, Mark, bars, legend_entry, linear_axis
+from sweeps.report.curve_data import Curve
 
 VERDICT_COLOURS = {
     "consistent": "#009e73",
@@ -12,9 +12,9 @@ VERDICT_COLOURS = {
     "slower": "#d55e00",
     "inconclusive": GREY,
 }
-EXPONENT_KEY = [
-    *(key("dots", verdict, colour) for verdict, colour in VERDICT_COLOURS.items()),
-    key("dashed", "measured = theorem"),
+EXPONENT_LEGEND = [
+    *(legend_entry("dots", verdict, colour) for verdict, colour in VERDICT_COLOURS.items()),
+    legend_entry("dashed", "measured = theorem"),
 ]
 
 

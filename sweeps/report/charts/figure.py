@@ -101,7 +101,7 @@ def _emptiest_corner(chart: Chart) -> Any:
 
 
 def _wrapped(title: str) -> str:
-    """Broken between coordinates, never within one."""
+    """The title in short lines, broken between coordinates and never within one."""
     return textwrap.fill(title.replace(" = ", "\xa0=\xa0"), 34).replace("\xa0", " ")
 
 
@@ -137,8 +137,8 @@ def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> F
     rows = math.ceil(len(charts) / columns)
     drawn = {m.style for chart in charts for m in chart.marks if np.isfinite(m.y).any()}
     legend = [entry for entry in legend if entry.style in drawn] or legend
-    across = min(len(legend), (1, 3, 7)[min(columns, 3) - 1])
-    foot = 0.08 + 0.12 * math.ceil(len(legend) / across)
+    legend_columns = min(len(legend), {1: 1, 2: 3}.get(columns, 7))
+    foot = 0.08 + 0.12 * math.ceil(len(legend) / legend_columns)
     pitch_x, pitch_y = LEFT + PANEL_WIDTH + RIGHT, TOP + PANEL_HEIGHT + BOTTOM
     width, height = columns * pitch_x, rows * pitch_y + foot
     with rc_context(STYLE):
@@ -151,7 +151,11 @@ def draw(charts: Sequence[Chart], legend: Sequence[Mark], columns: int = 3) -> F
             panel.tick_params(labelsize=FONT, length=2, width=0.6, pad=2)
             _draw(panel, chart)
         figure.legend(
-            *_handles(legend), loc="lower center", ncols=across, fontsize=FONT - 1, columnspacing=1
+            *_handles(legend),
+            loc="lower center",
+            ncols=legend_columns,
+            fontsize=FONT - 1,
+            columnspacing=1,
         )
     return figure
 

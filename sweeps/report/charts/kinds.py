@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sweeps.report.charts.curves import ERROR_KEY, SLOPE_KEY, error_chart, panels, slope_chart
-from sweeps.report.charts.exponents import EXPONENT_KEY, exponent_charts
-from sweeps.report.charts.maps import MAP_KEY, map_charts
+from sweeps.report.charts.curves import ERROR_LEGEND, SLOPE_LEGEND, error_chart, panels, slope_chart
+from sweeps.report.charts.exponents import EXPONENT_LEGEND, exponent_charts
+from sweeps.report.charts.maps import MAP_LEGEND, map_charts
 from sweeps.report.charts.marks import Chart, Mark
-from sweeps.report.charts.methods import METHOD_KEY, method_charts
-from sweeps.report.study import Curve, grouped
+from sweeps.report.charts.methods import METHOD_LEGEND, method_charts
+from sweeps.report.curve_data import Curve
+from sweeps.report.grouping import grouped
 
 Maker = Callable[[Sequence[Curve]], list[Chart]]
 
@@ -19,6 +20,7 @@ class Kind(NamedTuple):
     charts: Maker
     legend: list[Mark]
     columns: int = 3
+    file_per_experiment: bool = True
 
 
 def _each_experiment(make: Maker) -> Maker:
@@ -30,9 +32,11 @@ def _each_experiment(make: Maker) -> Maker:
 
 
 KINDS = {
-    "curves": Kind(_each_experiment(lambda cs: [error_chart(p) for p in panels(cs)]), ERROR_KEY),
-    "slopes": Kind(_each_experiment(lambda cs: [slope_chart(p) for p in panels(cs)]), SLOPE_KEY),
-    "exponents": Kind(_each_experiment(exponent_charts), EXPONENT_KEY),
-    "maps": Kind(_each_experiment(map_charts), MAP_KEY),
-    "methods": Kind(method_charts, METHOD_KEY, columns=2),
+    "curves": Kind(_each_experiment(lambda cs: [error_chart(p) for p in panels(cs)]), ERROR_LEGEND),
+    "slopes": Kind(_each_experiment(lambda cs: [slope_chart(p) for p in panels(cs)]), SLOPE_LEGEND),
+    "exponents": Kind(
+        _each_experiment(exponent_charts), EXPONENT_LEGEND, file_per_experiment=False
+    ),
+    "maps": Kind(_each_experiment(map_charts), MAP_LEGEND),
+    "methods": Kind(method_charts, METHOD_LEGEND, columns=2, file_per_experiment=False),
 }

@@ -6,20 +6,21 @@ from numbers import Real
 import numpy as np
 
 from sweeps.report import wording
-from sweeps.report.charts.marks import INK, Chart, Mark, categorical_axis, key
+from sweeps.report.charts.marks import INK, Chart, Mark, categorical_axis, legend_entry
+from sweeps.report.curve_data import Curve
+from sweeps.report.grouping import grouped
 from sweeps.report.records import split_axes
-from sweeps.report.study import Curve, grouped
 
 SIGNS = {"consistent": "=", "faster": "▲", "slower": "▼", "inconclusive": "?", "inadmissible": "×"}
 BOUNDARY = "#d55e00"
 PALE, DEEP = np.array([0xF2, 0xF7, 0xFB]), np.array([0x6F, 0xB1, 0xDC])
-ROOMY, LETTERED = 4, 7
-"""Up to so many tiles along a side, two figures fit on each, or one."""
+MOST_TILES_FOR_TWO_NUMBERS, MOST_TILES_FOR_ONE_NUMBER = 4, 7
+"""With more tiles along a side of the map, each has no room for so many numbers."""
 
-MAP_KEY = [
-    key("solid", "regime boundary γ*", BOUNDARY),
-    key("text", "measured (theorem)"),
-    *(key("text", f"{sign} {verdict}") for verdict, sign in SIGNS.items()),
+MAP_LEGEND = [
+    legend_entry("solid", "regime boundary γ*", BOUNDARY),
+    legend_entry("text", "measured (theorem)"),
+    *(legend_entry("text", f"{sign} {verdict}") for verdict, sign in SIGNS.items()),
 ]
 
 
@@ -43,7 +44,7 @@ def map_charts(curves: Sequence[Curve]) -> list[Chart]:
 def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
     columns = sorted({c.row.axes["gamma"] for c in curves})
     lines = dict(sorted(grouped(curves, lambda c: c.row.coordinates[vertical]).items()))
-    side = len(columns) if len(lines) <= LETTERED else len(lines)
+    side = len(columns) if len(lines) <= MOST_TILES_FOR_ONE_NUMBER else len(lines)
     tiles, texts, edge = [], [], []
     for y, line in enumerate(lines.values()):
         for curve in line:
@@ -63,9 +64,11 @@ def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
         edge += [(place, y - 0.5), (place, y + 0.5)]
         texts.append(Mark("text", [len(columns)], [y], BOUNDARY, f"{known[0].fit['boundary']:.3g}"))
     names = [wording.label(gamma) for gamma in columns]
+    if np.isfinite(edge).any():
+        names.append("γ*")
     return Chart(
         wording.describe(split_axes([c.row for c in curves])[0]),
-        categorical_axis("γ", names + ["γ*"] * bool(np.isfinite(edge).any())),
+        categorical_axis("γ", names),
         categorical_axis(wording.symbol(vertical), [wording.label(value) for value in lines]),
         [*tiles, Mark("solid", [x for x, _ in edge], [y for _, y in edge], BOUNDARY), *texts],
         curves,
@@ -76,11 +79,11 @@ def _map(curves: Sequence[Curve], vertical: str, top: float) -> Chart:
 def _lettering(curve: Curve, side: int) -> str:
     fit = curve.row.fit
     sign = SIGNS[fit["verdict"]]
-    if fit["exponent"] is None or side > LETTERED:
+    if fit["exponent"] is None or side > MOST_TILES_FOR_ONE_NUMBER:
         return sign
     if fit["theory"] is None:
         return f"{fit['exponent']:.2f}"
-    if side > ROOMY:
+    if side > MOST_TILES_FOR_TWO_NUMBERS:
         return f"{fit['exponent']:.2f}\n{sign}"
     return f"{fit['exponent']:.2f} {sign}\n({fit['theory']:.2f})"
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
 from sweeps.report import wording
-from sweeps.report.study import Curve
+from sweeps.report.curve_data import Curve
 
 INK = "#222222"
 GREY = "#8a8a8a"
@@ -59,7 +59,7 @@ class Chart:
     grid: bool = True
 
 
-def key(style: Style, text: str, colour: str = INK) -> Mark:
+def legend_entry(style: Style, text: str, colour: str = INK) -> Mark:
     """An entry of a legend."""
     return Mark(style, (), (), colour, text)
 
@@ -85,11 +85,15 @@ def linear_axis(label: str, values: Sequence[ArrayLike], headroom: float = 0) ->
     return Axis(label, low, high, {tick: f"{tick:.6g}" for tick in _round_steps(low, high)})
 
 
-def log_axis(label: str, values: Sequence[ArrayLike], base: int = 10) -> Axis:
-    """A logarithmic axis that holds the values, with ticks at powers of the base if it can."""
+def log_axis(label: str, values: Sequence[ArrayLike], base: int = 10, footroom: float = 0) -> Axis:
+    """A logarithmic axis that holds the values, with ticks at powers of the base if it can.
+
+    It goes on below the values, by the share `footroom` of its length.
+    """
     flat = _finite(values, 1)
     pad = max((flat.max() / flat.min()) ** 0.05, 1.03)
     low, high = flat.min() / pad, flat.max() * pad
+    low /= (high / low) ** footroom
     first, last = math.ceil(math.log(low, base)), math.floor(math.log(high, base))
     if last - first >= 2:
         stride = math.ceil((last - first + 1) / 6)

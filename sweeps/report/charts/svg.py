@@ -1,5 +1,6 @@
 """Charts as inline SVG, which is a hundred times quicker to write than with matplotlib."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
 from sweeps.report.charts.marks import Axis, Chart, Mark
-from sweeps.report.study import Curve
+from sweeps.report.curve_data import Curve
 
 WIDTH, HEIGHT = 300, 220
 LEFT, RIGHT, TOP, BOTTOM = 50, 294, 6, 184
@@ -24,7 +25,8 @@ def _place(axis: Axis, values: ArrayLike, start: float, stop: float) -> Array:
 def _path(x: Array, y: Array, *, joined: bool) -> str:
     steps, pen_down = [], False
     for a, b in zip(x.tolist(), y.tolist(), strict=True):
-        if known := a == a and b == b:
+        known = not (math.isnan(a) or math.isnan(b))
+        if known:
             steps.append(f"{'L' if pen_down else 'M'}{a:.1f} {b:.1f}{'' if joined else 'h0'}")
         pen_down = known and joined
     return "".join(steps)
@@ -74,7 +76,7 @@ def chart_svg(chart: Chart, numbers: Mapping[Curve, int]) -> Markup:
     return Markup("".join([*parts, "</svg>"]))
 
 
-def key_svg(mark: Mark) -> Markup:
+def legend_svg(mark: Mark) -> Markup:
     """The sample that stands before an entry of a legend."""
     if mark.style == "text":
         return Markup()

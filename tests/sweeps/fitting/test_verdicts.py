@@ -6,6 +6,7 @@ import pytest
 from benchmarks.verdicts import prediction, share_slower
 from storage import Status
 from sweeps.fitting import reduce_results
+from sweeps.fitting.verdict import is_unexplained
 from tests.sweeps.fitting.synthetic import (
     FAR,
     M,
@@ -222,3 +223,13 @@ def test_no_size_is_advised_that_is_unresolved():
 def test_a_curve_that_meets_the_theorem_needs_no_fall_to_be_predicted():
     assert judged(M**-0.5, 0.5, FAR**0)["verdict"] == "consistent"
     assert judged(M**0.0, 0.01, FAR**0)["verdict"] == "inconclusive"
+
+
+def test_a_stored_cause_tells_whether_it_is_unexplained():
+    def cause(**theory):
+        return only(reduce_results(results(M**-0.5), claim(1, **theory)))["cause"]
+
+    assert is_unexplained(cause())
+    assert not is_unexplained(cause(no_guarantee="its rate is unexplained"))
+    assert not is_unexplained(cause(limit=0.5, limit_cause="method: the poles"))
+    assert not is_unexplained("")

@@ -6,7 +6,7 @@ import pytest
 import sweeps
 from flows.launch import launched
 from sweeps.report import write_report
-from sweeps.report.study import read_curves
+from sweeps.report.curve_data import read_curves
 
 MODEL = """
 def run(M, kind):

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 
 from eignet.arrays import Array
 from storage.status import Status
-from sweeps.fitting.expected import ExpectedCurves
-from sweeps.fitting.predicted import DOUBLINGS, PredictedCurves
 from sweeps.fitting.widths import is_width
 
 if TYPE_CHECKING:
@@ -30,18 +28,23 @@ def flatten(
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Lays any variable out as (curves, …), with curves in the order of `error`'s dimensions."""
+class FlatResults:
+    """A results group, with all the axes that tell its curves apart merged into one.
+
+    Curves come in the order of `error`'s dimensions. In shapes, k counts the labels of the size
+    axis.
+    """
 
     results: xr.Dataset
 
     @property
     def size(self) -> str:
+        """The name of the size axis."""
         return str(self.results.attrs["size"])
 
     @property
     def is_network(self) -> bool:
-        """Whether the errors are those of one of our own methods."""
+        """Whether the errors are those of kernel networks, rather than of a custom cell."""
         return bool(self.results.attrs.get("method"))
 
     @cached_property
@@ -55,32 +58,32 @@ class Layout:
         """(k,): the size axis."""
         return np.asarray(self.results[self.size].values, dtype=float)
 
-    def curves(self, variable: xr.Variable, **inner: int) -> NDArray[Any]:
+    def per_curve(self, variable: xr.Variable, **inner: int) -> NDArray[Any]:
         """Broadcast a variable to (curves, *inner)."""
         return flatten(variable, self.shape, inner)
 
     def entries(self, name: str) -> NDArray[Any]:
         """A variable of the results as (curves, k, seeds)."""
         inner = {self.size: len(self.labels), "seed": self.results.sizes.get("seed", 1)}
-        return self.curves(self.results[name].variable, **inner)
+        return self.per_curve(self.results[name].variable, **inner)
 
     @cached_property
-    def status(self) -> dict[str, NDArray[np.bool_]]:
-        """For each meaning of `status`, the entries that have it."""
+    def status(self) -> dict[Status, NDArray[np.bool_]]:
+        """For each status, which entries (curves, k, seeds) have it."""
         status = self.entries("status")
-        return {flag.name.lower(): status == flag.value for flag in Status}
+        return {flag: status == flag.value for flag in Status}
 
     @cached_property
     def errors(self) -> Array:
         """(curves, k, seeds): NaN unless the entry is done, has a logarithm, and has a size."""
         errors = self.entries("error")
-        usable = self.status["done"] & (errors > 0) & np.isfinite(errors) & ~self.lacks_neurons
+        usable = self.status[Status.DONE] & (errors > 0) & np.isfinite(errors) & ~self.lacks_neurons
         return np.where(usable, errors, np.nan)
 
     @cached_property
     def lacks_neurons(self) -> NDArray[np.bool_]:
-        """(curves, k, seeds): a user's done entries without the `neurons` that their curve has."""
-        done = self.status["done"]
+        """(curves, k, seeds): done entries without `neurons`, in a custom curve that has some."""
+        done = self.status[Status.DONE]
         if self.is_network or "neurons" not in self.results.data_vars:
             return np.zeros_like(done)
         counted = done & (self.entries("neurons") > 0)
@@ -92,20 +95,25 @@ class Layout:
         return np.asarray(np.isfinite(self.errors).any(axis=2))
 
     @cached_property
+    def size_is_width(self) -> bool:
+        """Whether the size axis is a mesh width, so that errors are fitted against 1 over it."""
+        if "neurons" in self.results.data_vars or not (self.labels % 1).any():
+            return False
+        return is_width((self.labels, errors) for errors in self.errors)
+
+    @property
     def against(self) -> str:
         """What errors are fitted against: the real neurons, the size axis, or 1 over a width."""
         if "neurons" in self.results.data_vars:
             return "neurons"
-        if (self.labels % 1).any() and is_width((self.labels, errors) for errors in self.errors):
-            return f"1/{self.size}"
-        return self.size
+        return f"1/{self.size}" if self.size_is_width else self.size
 
     @cached_property
     def sizes(self) -> Array:
         """(curves, k): the values of `against`."""
         labels = np.broadcast_to(self.labels, self.errors.shape[:2])
         if "neurons" not in self.results.data_vars:
-            return labels if self.against == self.size else 1 / labels
+            return 1 / labels if self.size_is_width else labels
         neurons = self.mean("neurons")
         return np.where(np.isnan(neurons), labels, neurons)
 
@@ -125,46 +133,16 @@ class Layout:
         shared = [name for name in self.shape if name in dataset.dims]
         return dataset.reindex({name: self.results[name].values for name in shared})
 
-    def expected(self, expected: xr.Dataset) -> ExpectedCurves:
-        """The expected L² curve of the networks behind each curve."""
-        expected = self.aligned(expected)
-        sizes = expected["expected_size"].values
-        errors = self.curves(expected["expected_error"].variable, expected_size=len(sizes))
-        limits = self.curves(expected["expected_limit"].variable)
-        return ExpectedCurves(sizes, np.where(errors > 0, errors, np.nan), limits)
-
-    def predicted(self, predicted: xr.Dataset) -> PredictedCurves:
-        """The shapes that are predicted for each curve."""
-        predicted = self.aligned(predicted)
-        shapes = predicted["predicted_error"]
-
-        def at(sizes: Array) -> Array:
-            chosen = shapes.reindex(predicted_size=sizes).variable
-            count = shapes.sizes["predicted_shape"]
-            errors = self.curves(chosen, predicted_shape=count, predicted_size=len(sizes))
-            return np.where((errors > 0) & np.isfinite(errors), errors, np.nan)
-
-        doublings, largest = np.array(DOUBLINGS), self.curves(predicted["largest_size"].variable)
-        return PredictedCurves(at(self.labels), doublings, at(doublings), largest)
-
-    def awaits(self, predicted: xr.Dataset | None) -> NDArray[np.bool_]:
-        """(curves,): whether a network's error is stored, but the prediction for it is not yet."""
-        waiting = self.measured & self.is_network
-        if predicted is not None:
-            ready = self.aligned(predicted)["predicted_yet"].reindex(predicted_size=self.labels)
-            waiting &= self.curves(ready.variable, predicted_size=len(self.labels)) != 1
-        return np.asarray(waiting.any(axis=1))
-
     def has_bandwidth(self) -> NDArray[np.bool_]:
-        """(curves,): whether the networks discretise some σ_N f."""
-        if "bandwidth" not in self.results.data_vars:  # No cell has been computed yet.
+        """(curves,): whether the networks discretise a low-pass approximation σ_N f."""
+        if "bandwidth" not in self.results.data_vars:
             return np.zeros(len(self.errors), dtype=bool)
         return np.asarray(np.isfinite(self.entries("bandwidth")).any(axis=(1, 2)))
 
     def is_plain_l2(self) -> NDArray[np.bool_]:
-        """(curves,): whether the norm is the one that expected curves describe."""
+        """(curves,): whether the error is in L², with no derivative, as expected curves are."""
         plain = np.ones(len(self.errors), dtype=bool)
         for name, value in (("p", 2), ("a", 0)):
             if name in self.shape:
-                plain &= self.curves(self.results[name].variable) == value
+                plain &= self.per_curve(self.results[name].variable) == value
         return plain
