@@ -7,9 +7,9 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
+from eignet.series.base import Series
 from eignet.spaces.base import Space
 from eignet.spectral.measures import Measure
-from eignet.spectral.series import Series
 from eignet.targets.base import Parity, Target
 
 _MOMENT_SAMPLES = 1 << 14

@@ -6,8 +6,8 @@ from typing import Any
 from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel, Regularity
 from eignet.kernels.zonal import ZonalKernel
+from eignet.series.base import Series
 from eignet.spectral.measures import Measure
-from eignet.spectral.series import Series
 from eignet.targets.base import Parity, Target
 
 

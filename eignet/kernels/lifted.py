@@ -10,7 +10,6 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.derived import DerivedKernel
 from eignet.kernels.relu import ReLU
-from eignet.network import Network
 from eignet.spaces.base import Space, unit_cube
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere, lengths
@@ -111,16 +110,3 @@ def _pulled_back(kernel: Lifted, target: Target) -> Target:
         return np.asarray(values * np.abs(height) ** kernel.inner.r * np.where(height > 0, 1, sign))
 
     return OwnTarget(Sphere(box.dim), on_sphere)
-
-
-def lift(network: Network) -> Network:
-    """A ReLU network f on S^q as the ordinary network F on R^q with the same parameters.
-
-    F(x) = (1 + |x|²)^(r/2) f(u), where u is the direction of (x, 1).
-    """
-    centers, weights, kernel = network.centers, network.weights, network.kernel
-    if isinstance(kernel, DerivedKernel):
-        (centers, weights), kernel = kernel.plain(centers, weights), kernel.inner
-    if not isinstance(kernel, ReLU):
-        raise InadmissibleError("only ReLU networks are homogeneous, which the lift needs")
-    return Network(Lifted(kernel, Box(centers.shape[1] - 1, -1, 1)), centers, weights)

@@ -9,11 +9,10 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel, Regularity, Vectors, typical_centers
 from eignet.kernels.matern import matern_spectrum
+from eignet.series.base import BasisSeries, Series
 from eignet.spaces.base import Space
 from eignet.spaces.finite import rows
-from eignet.spectral.basis import BasisSeries
 from eignet.spectral.measures import Measure
-from eignet.spectral.series import Series
 from eignet.targets.base import Target
 
 _TRUNCATIONS = {1: 8192, 2: 256, 3: 48}

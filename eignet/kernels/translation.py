@@ -11,11 +11,11 @@ from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel, Regularity, typical_centers
 from eignet.kernels.periodic import PeriodicActivation
+from eignet.series.base import Series
 from eignet.spaces.base import Space, unit_cube
 from eignet.spaces.torus import Torus
 from eignet.spectral.fourier import FourierBasis, points_with_phase, trigonometric_sum
 from eignet.spectral.measures import Measure, Mixture, draw_phases
-from eignet.spectral.series import Series
 from eignet.summation import periodic_sum
 from eignet.targets.base import Target
 

@@ -12,11 +12,11 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel, Regularity
 from eignet.kernels.visibility import check_visible
+from eignet.series.base import Series
 from eignet.spaces.sphere import Sphere, lengths, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
 from eignet.spectral.measures import Measure
-from eignet.spectral.series import Series
 from eignet.summation import ZonalSum, ZonalTable
 from eignet.targets.base import Target
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eignet.arrays import Function
-from eignet.measuring.norms import TOLERANCE, relative_change
-from eignet.measuring.sampling import FIRST_ROUND, ROUNDS, Sizes, Tabulated, probes, sizes_of
-from eignet.measuring.search import Peaks
 from eignet.operators import Derivative, Operator, without_factors
+from eignet.probing.norms import TOLERANCE, relative_change
+from eignet.probing.probes import FIRST_ROUND, ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.probing.search import Peaks
 from eignet.spaces.box import Box
 from eignet.targets.own import OwnTarget
 

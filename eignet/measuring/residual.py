@@ -8,20 +8,20 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.measuring.norms import (
+from eignet.measuring.own_checks import OwnChecks
+from eignet.measuring.suspects import suspects
+from eignet.measuring.tail import with_tail
+from eignet.network import Network
+from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.probing.norms import (
     Measurement,
     check_exponent,
     find_peaks,
     held_out_norm,
     integral_norm,
 )
-from eignet.measuring.own_checks import OwnChecks
-from eignet.measuring.sampling import ROUNDS, Sizes, Tabulated, probes, sizes_of
-from eignet.measuring.search import Peaks
-from eignet.measuring.suspects import suspects
-from eignet.measuring.tail import with_tail
-from eignet.network import Network
-from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.probing.probes import ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.probing.search import Peaks
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget

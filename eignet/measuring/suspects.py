@@ -9,8 +9,8 @@ from eignet.arrays import Array
 from eignet.kernels.derived import DerivedKernel
 from eignet.kernels.lifted import Lifted
 from eignet.kernels.zonal import ZonalKernel
-from eignet.measuring.sampling import measuring_stream
 from eignet.network import Network
+from eignet.probing.probes import measuring_stream
 from eignet.spaces.base import Space
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere

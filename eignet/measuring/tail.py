@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from eignet.measuring.norms import Measurement, norm
 from eignet.operators import Derivative, Multiplication, Operator, without_factors
+from eignet.probing.norms import Measurement, norm
 from eignet.spaces.base import Space
 from eignet.targets.base import Target
 

@@ -20,7 +20,7 @@ from eignet.methods.declarations import (
 from eignet.methods.prediction import biases
 from eignet.network import Network
 from eignet.operators import IDENTITY, Operator, without_factors
-from eignet.spectral.series import Series
+from eignet.series.base import Series
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate, cubature_rate, sampling_rate
 

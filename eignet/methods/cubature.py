@@ -13,8 +13,8 @@ from eignet.kernels.base import Kernel
 from eignet.methods.base import SpectralMethod
 from eignet.methods.prediction import blends, ratios_to_l2, sums_under
 from eignet.operators import IDENTITY, Operator
+from eignet.series.base import Series
 from eignet.spectral.gegenbauer import degree_frequencies
-from eignet.spectral.series import Series
 from eignet.targets.base import Target
 from eignet.theory import Rate
 

@@ -19,10 +19,10 @@ from eignet.methods.prediction import (
     sums_under,
 )
 from eignet.operators import IDENTITY, Operator
+from eignet.series.base import Series
+from eignet.series.ridges import RidgeSeries
+from eignet.series.zonal import ZonalSeries
 from eignet.spectral.measures import Measure
-from eignet.spectral.ridges import RidgeSeries
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate
 

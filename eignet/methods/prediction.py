@@ -6,12 +6,11 @@ from functools import cache
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.measuring.norms import integral_norm, norm
-from eignet.measuring.sampling import Sizes, Tabulated, sizes_of
 from eignet.operators import Multiplication, Operator, without_factors
-from eignet.spectral.basis import BasisSeries
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
+from eignet.probing.norms import integral_norm, norm
+from eignet.probing.probes import Sizes, Tabulated, sizes_of
+from eignet.series.base import BasisSeries, Series
+from eignet.series.zonal import ZonalSeries
 from eignet.targets.base import Target
 
 _CHEAP_BANDWIDTH = 256

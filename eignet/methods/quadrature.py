@@ -9,9 +9,9 @@ from scipy import special
 from eignet.arrays import Array
 from eignet.methods.cubature import Cubature
 from eignet.operators import IDENTITY, Operator
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
+from eignet.series.base import Series
 from eignet.spaces.sphere import random_rotation
-from eignet.spectral.series import Series
 from eignet.theory import Rate
 
 _CHUNK = 1 << 19

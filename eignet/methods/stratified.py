@@ -11,8 +11,8 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.cubature import Cubature
+from eignet.series.base import Series
 from eignet.spaces.sphere import lengths
-from eignet.spectral.series import Series
 from eignet.targets.base import Target
 
 Face = tuple[int, int]

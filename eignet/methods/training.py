@@ -7,7 +7,7 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel, Vectors
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
 from eignet.spaces.cells import Cells, chart_of
 from eignet.targets.base import Target
 

@@ -1,28 +1,13 @@
 """The interface that all spaces share."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-
-if TYPE_CHECKING:
-    from eignet.spectral.basis import Basis
-
-
-class Rule(NamedTuple):
-    """Points (n, coordinates) with weights (n,) that sum to 1."""
-
-    points: Array
-    weights: Array
-
-    @classmethod
-    def even(cls, points: Array) -> Rule:
-        return cls(points, np.full(len(points), 1 / len(points)))
+from eignet.rule import Rule
+from eignet.spectral.basis import Basis
 
 
 def unit_cube(count: int, dim: int, rng: np.random.Generator, *, spread: bool) -> Array:

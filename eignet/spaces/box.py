@@ -7,7 +7,8 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Continuum, Rule, strata, unit_cube
+from eignet.rule import Rule
+from eignet.spaces.base import Continuum, strata, unit_cube
 
 _CORNER_DIM = 12  # Up to this dimension, every corner is a landmark.
 _NEAR_FACE = 1 / 32

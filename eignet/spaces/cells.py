@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from eignet.arrays import Array, Function, Indices
-from eignet.spaces.base import Rule, Space
+from eignet.rule import Rule
+from eignet.spaces.base import Space
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus

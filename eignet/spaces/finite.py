@@ -9,7 +9,8 @@ import numpy as np
 
 from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Rule, Space
+from eignet.rule import Rule
+from eignet.spaces.base import Space
 from eignet.spectral.basis import Basis
 from eignet.spectral.measures import Measure, Mixture
 

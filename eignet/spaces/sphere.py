@@ -1,19 +1,15 @@
 """The sphere S^q, as unit vectors in R^(q+1)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Continuum, Rule, strata, unit_cube
-
-if TYPE_CHECKING:
-    from eignet.spectral.basis import Basis
+from eignet.rule import Rule
+from eignet.spaces.base import Continuum, strata, unit_cube
+from eignet.spectral.basis import Basis
 
 MAX_DIM = 128
 
@@ -53,6 +49,7 @@ class Sphere(Continuum):
 
     @property
     def basis(self) -> Basis:
+        # These load numba, which code that only needs points should not wait for.
         from eignet.spectral.circle import CircleBasis
         from eignet.spectral.harmonics import SphericalHarmonics
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Continuum, Rule
+from eignet.rule import Rule
+from eignet.spaces.base import Continuum
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import MAX_DIM
 
@@ -32,7 +33,7 @@ class Torus(Continuum):
 
     @property
     def basis(self) -> FourierBasis:
-        from eignet.spectral.fourier import FourierBasis
+        from eignet.spectral.fourier import FourierBasis  # Loads numba, so not before it is needed.
 
         return FourierBasis(self.dim)
 

@@ -1,1 +1,1 @@
-"""Orthonormal systems, series in them, and the operators that act on series."""
+"""Orthonormal systems, their transforms, and the decay of spectra. They know no space."""

@@ -1,18 +1,13 @@
-"""Explicit orthonormal bases, and series in them."""
-
-from __future__ import annotations
+"""Explicit orthonormal bases."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from numpy.random import Generator
 
 from eignet.arrays import Array, Function, Indices
-from eignet.spaces.base import Rule, Space
-from eignet.spectral.measures import Measure, Mixture
-from eignet.spectral.series import Series
+from eignet.rule import Rule
+from eignet.spectral.measures import Measure
 
 
 class Basis(ABC):
@@ -73,40 +68,3 @@ class Basis(ABC):
 
     def _transform(self, weighted: Array, points: Array) -> Array:
         return self.adjoint(weighted, points, self.count(self.band))
-
-
-@dataclass(frozen=True, eq=False)
-class BasisSeries(Series):
-    """A series in an explicit basis."""
-
-    space: Space
-    basis: Basis
-    coefficients: Array = field(repr=False)
-
-    @cached_property
-    def frequencies(self) -> Array:
-        return self.basis.frequencies(len(self.coefficients))
-
-    @cached_property
-    def _function(self) -> Function:
-        return self.basis.synthesis(self.coefficients)
-
-    def having(self, coefficients: Array) -> BasisSeries:
-        return BasisSeries(self.space, self.basis, coefficients)
-
-    def __call__(self, x: Array) -> Array:
-        return self._function(x)
-
-    def gradient(self) -> Function:
-        return self.basis.gradient(self.coefficients)
-
-    def measure(self, *, fine: bool) -> Measure:
-        return self.basis.density_measure(self.coefficients, fine=fine)
-
-    def explicit(self) -> BasisSeries:
-        return self
-
-    def mode_measure(self) -> Measure:
-        """The measure (2.37) on pairs (ℓ, y), of which only y is kept."""
-        masses = self.coefficients * self.basis.absolute_means(len(self.coefficients))
-        return Mixture(masses, self.basis.draw_modes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eignet.arrays import Array, Function, Indices
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
 from eignet.spectral.fourier import FourierBasis
 from eignet.spectral.measures import Carried, Measure
 

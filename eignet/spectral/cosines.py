@@ -1,16 +1,11 @@
-"""Zonal functions given as cosine series in the polar angle."""
-
-from __future__ import annotations
+"""Cosine and trigonometric sums in one angle: their transform, and their fast evaluation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from scipy import fft, ndimage
 
-from eignet.arrays import Array, Complex, Function
-from eignet.spaces.sphere import lengths, polar_angle
+from eignet.arrays import Array, Complex
 
 
 def chebyshev_angles(count: int) -> Array:
@@ -40,42 +35,3 @@ def trigonometric(
     return lambda theta: ndimage.map_coordinates(
         knots, [theta * (size / (2 * np.pi))], order=5, mode="grid-wrap", prefilter=False
     )
-
-
-@dataclass(frozen=True, eq=False)
-class CosineSeries:
-    """Σ_m cosines[m] cos(mθ) on S^q, where θ = arccos x[0]."""
-
-    q: int
-    cosines: Array = field(repr=False)
-
-    @cached_property
-    def at_angles(self) -> Callable[[Array], Array]:
-        return trigonometric(self.cosines)
-
-    def __call__(self, x: Array) -> Array:
-        return self.at_angles(polar_angle(x))
-
-    def laplacian(self) -> CosineSeries:
-        """f″ + (q − 1) cot θ f′, using cot θ sin mθ = cos mθ + 2 cos (m−2)θ + …"""
-        m = np.arange(len(self.cosines))
-        slopes = m * self.cosines
-        tails = np.empty_like(slopes)
-        for parity in (0, 1):
-            tails[parity::2] = slopes[parity::2][::-1].cumsum()[::-1]
-        drift = 2 * tails - slopes
-        drift[0] /= 2
-        return CosineSeries(self.q, -m * slopes - (self.q - 1) * drift)
-
-    def derivative(self, order: int) -> Function:
-        """Δ^k f for the order 2k, and its gradient for 2k + 1."""
-        if order != 1:
-            return self.laplacian().derivative(order - 2) if order else self
-        slope = trigonometric(1j * np.arange(len(self.cosines)) * self.cosines)
-
-        def gradient(x: Array) -> Array:
-            sine = lengths(x[:, 1:])[:, None]
-            southward = np.hstack([-sine, x[:, :1] * x[:, 1:] / np.maximum(sine, 1e-300)])
-            return slope(polar_angle(x))[:, None] * southward
-
-        return gradient

@@ -8,7 +8,7 @@ from scipy import fft
 
 from eignet.arrays import Array, Complex, Function, Indices
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
 from eignet.spectral import lattice, nufft
 from eignet.spectral.basis import Basis
 from eignet.spectral.measures import Measure, cells_per_turn, draw_phases, grid_measure

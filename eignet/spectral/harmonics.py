@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft, special
 
 from eignet.arrays import Array, Complex, Function, Indices
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
 from eignet.spectral import nufft
 from eignet.spectral.basis import Basis
 from eignet.spectral.cosines import chebyshev_angles

@@ -10,8 +10,8 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
+from eignet.series.base import Series
 from eignet.spaces.base import Space
-from eignet.spectral.series import Series
 from eignet.targets.tail import Tail
 
 Parity = Literal["even", "odd", "both"]

@@ -8,11 +8,16 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.measuring.noise import Noise, noise_of
-from eignet.measuring.scan import Scan, scan
+from eignet.probing.noise import Noise, noise_of
+from eignet.probing.scan import Scan, scan
+from eignet.series.base import BasisSeries
 from eignet.spaces.base import Space, continuum
-from eignet.spectral.basis import BasisSeries
+from eignet.spaces.box import Box
+from eignet.spaces.torus import Torus
+from eignet.targets.approximation import estimate_smoothness
 from eignet.targets.base import Target
+from eignet.targets.differences import smoothness_from_differences
+from eignet.targets.extension import on_cube
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
 
@@ -107,12 +112,21 @@ class OwnTarget(Target):
         return self.space.basis.band * (1 if self.space.finite else 5 / 8)
 
     def estimate(self, p: float) -> float:
-        """The estimated smoothness, or NaN."""
+        """The estimated γ in L^p: infinite if it is seen to be smooth, NaN if it cannot be told."""
         if p not in self._estimates:
-            from eignet.targets.smoothness import estimated_smoothness  # It makes own targets.
-
-            self._estimates[p] = estimated_smoothness(self, p)
+            self._estimates[p] = self._new_estimate(p)
         return self._estimates[p]
+
+    def _new_estimate(self, p: float) -> float:
+        space = self.space
+        if not isinstance(space, Box):
+            return estimate_smoothness(self, p) if self.expandable else np.nan
+        # F(cos θ) is periodic and tells whether F is rough, but it distorts how rough at the faces.
+        cube = on_cube(self, space)
+        periodic = OwnTarget(Torus(space.dim), lambda theta: cube(np.cos(theta))).estimate(2)
+        if not np.isfinite(periodic):
+            return periodic
+        return smoothness_from_differences(cube, space.dim, p)
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from eignet.arrays import Array, Indices
+from eignet.series.base import Series
+from eignet.series.ridges import RidgeCosines, RidgeSeries
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus
 from eignet.spectral.fourier import ThinnedFourierBasis
 from eignet.spectral.gegenbauer import from_cosines
-from eignet.spectral.ridges import RidgeCosines, RidgeSeries
-from eignet.spectral.series import Series
 from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
 from eignet.targets.spectra import RIDGES, ZONAL, Extent, extent, from_basis, from_profile
 from eignet.targets.tail import Tail, lattice_tail

@@ -10,11 +10,11 @@ from scipy.special import poch
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
+from eignet.series.base import Series
+from eignet.series.zonal import ZonalSeries
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere, polar_angle, tangent
 from eignet.spectral.gegenbauer import root_multiplicities
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import BuiltIn, ClosedForm, Parity, Profile, Target, has_parity
 from eignet.targets.periodic_matern import PeriodicMatern
 from eignet.targets.spectra import ZONAL, extent, from_basis, point_mass

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
+from eignet.series.base import Series
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
-from eignet.spectral.series import Series
 from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
 from eignet.targets.spectra import extent, from_basis, from_profile, point_mass
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
+from eignet.series.base import BasisSeries
+from eignet.series.cosines import CosineSeries
+from eignet.series.zonal import ZonalSeries
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus
-from eignet.spectral.basis import Basis, BasisSeries
-from eignet.spectral.cosines import CosineSeries
+from eignet.spectral.basis import Basis
 from eignet.spectral.gegenbauer import from_cosines
-from eignet.spectral.zonal import ZonalSeries
 
 
 class Extent(NamedTuple):

@@ -7,7 +7,7 @@ import eignet
 from eignet import InadmissibleError, Network, ReLU, Sphere, Torus
 from eignet.kernels import activations
 from eignet.methods.quadrature import product_rule
-from eignet.spectral.basis import BasisSeries
+from eignet.series.base import BasisSeries
 
 S1, S2, T1, T2, T3 = Sphere(1), Sphere(2), Torus(1), Torus(2), Torus(3)
 TURNS = eignet.random_rotations(2, 3)

@@ -6,7 +6,7 @@ from scipy import special
 
 import eignet
 from eignet import Box, InadmissibleError, ReLU, Sphere, Torus
-from eignet.measuring.sampling import probes
+from eignet.probing.probes import probes
 
 
 @pytest.mark.parametrize("q", [1, 2, 16, 128])

@@ -6,7 +6,7 @@ from scipy import special
 
 import eignet
 from eignet import Sphere, Torus
-from eignet.spectral.basis import BasisSeries
+from eignet.series.base import BasisSeries
 
 EXPLICIT = [Sphere(1), Sphere(2), Torus(1), Torus(2), Torus(3), Torus(4)]
 

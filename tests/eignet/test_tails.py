@@ -8,9 +8,9 @@ from scipy import fft
 
 import eignet
 from eignet import Bessel, Derivative, Multiplication, Quadrature, ReLU, Sphere, Torus
-from eignet.measuring.norms import Measurement
 from eignet.measuring.tail import with_tail
 from eignet.operators import IDENTITY
+from eignet.probing.norms import Measurement
 from eignet.targets.tail import lattice_tail
 
 S1 = Sphere(1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from eignet.arrays import Function
+from eignet.series.base import Series
 from eignet.spaces.sphere import lengths
-from eignet.spectral.series import Series
 
 _FINEST_STEP = 2.0**-16
 _SCAN, _PLACES, _TRIALS = 1 << 15, 8, 128

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eignet.arrays import Array, Indices
-from eignet.measuring.search import Peaks
+from eignet.probing.search import Peaks
 from eignet.spaces.base import Continuum, strata
 
 _SCALES, _MOST_FACES = 40, 32

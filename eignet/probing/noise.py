@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from eignet.arrays import Function
-from eignet.measuring.sampling import measuring_stream
+from eignet.probing.probes import measuring_stream
 from eignet.spaces.base import Space
 
 _LINES, _ORDER = 256, 6

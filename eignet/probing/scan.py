@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eignet.arrays import Array, Function, Indices
-from eignet.measuring.sampling import measuring_stream, sizes_of
-from eignet.measuring.search import Peaks, separated, step_up
+from eignet.probing.probes import measuring_stream, sizes_of
+from eignet.probing.search import Peaks, separated, step_up
 from eignet.spaces.base import Continuum
 
 _BLOCK = 1 << 14

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from eignet.arrays import Array, Function, Indices
+from eignet.series.base import BasisSeries, Series
+from eignet.series.cosines import CosineSeries
 from eignet.spaces.sphere import Sphere, polar_angle, polar_density, tangent
 from eignet.spectral import gegenbauer
-from eignet.spectral.basis import BasisSeries
-from eignet.spectral.cosines import CosineSeries, chebyshev_angles, cosine_transform
+from eignet.spectral.cosines import chebyshev_angles, cosine_transform
 from eignet.spectral.measures import Measure, Mixture
-from eignet.spectral.series import Series
 
 # A cosine series is accurate only relative to its largest value, which in higher dimensions
 # sits at a pole and dwarfs the rest.

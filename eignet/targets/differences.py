@@ -1,15 +1,9 @@
-"""Estimating the smoothness of a user's function."""
+"""The smoothness of a function on a cube, estimated from its finite differences."""
 
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.spaces.box import Box
-from eignet.spaces.torus import Torus
-from eignet.spectral.approximation import estimate_smoothness
 from eignet.spectral.decay import NOISE, noise_floor, settled_rate
-from eignet.targets.base import Target
-from eignet.targets.extension import on_cube
-from eignet.targets.own import OwnTarget
 
 # For each dimension: the most cells along an axis, and the cells to a step.
 _GRIDS = {1: (1 << 18, 32), 2: (1 << 11, 4)}
@@ -17,24 +11,14 @@ _FEWEST_STEPS = 32  # Along an axis.
 _ORDER = 6  # Of the differences, which show a smoothness only under this.
 
 
-def estimated_smoothness(target: Target, p: float) -> float:
-    """The target's γ in L^p: infinite if it is seen to be smooth, and NaN if it cannot be told."""
-    space = target.space
-    if not isinstance(space, Box):
-        return estimate_smoothness(target, p) if target.expandable else np.nan
-    # F(cos θ) is periodic and tells whether F is rough, but it distorts how rough at the faces.
-    cube = on_cube(target, space)
-    periodic = OwnTarget(Torus(space.dim), lambda theta: cube(np.cos(theta))).estimate(2)
-    if not np.isfinite(periodic):
-        return periodic
-    return _from_differences(cube, space.dim, p) if space.dim in _GRIDS else np.nan
-
-
-def _from_differences(function: Function, dim: int, p: float) -> float:
+def smoothness_from_differences(function: Function, dim: int, p: float) -> float:
     """The γ with ‖Δ_h^k F‖_p ~ h^γ, for differences along the axes and within [−1, 1]^dim.
 
     Unlike a transform, these need no extension of F, which would add a roughness of its own.
+    NaN if it cannot be told, as in more than two dimensions.
     """
+    if dim not in _GRIDS:
+        return np.nan
     most, step = _GRIDS[dim]
     # Each h has a grid of its own, so that a singular face or corner looks alike on all.
     scales = np.rint(2 ** np.arange(np.log2(_FEWEST_STEPS), np.log2(most / step) + 0.1, 0.5))

@@ -7,8 +7,8 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.measuring.focus import Focus
-from eignet.measuring.sampling import (
+from eignet.probing.focus import Focus
+from eignet.probing.probes import (
     FIRST_ROUND,
     ROUNDS,
     Sizes,
@@ -16,8 +16,8 @@ from eignet.measuring.sampling import (
     measuring_stream,
     probes,
 )
-from eignet.measuring.scan import scan
-from eignet.measuring.search import Peaks, search
+from eignet.probing.scan import scan
+from eignet.probing.search import Peaks, search
 from eignet.spaces.base import Space, continuum
 
 TOLERANCE = 0.02

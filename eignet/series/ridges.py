@@ -10,13 +10,13 @@ from numpy.polynomial.chebyshev import chebder
 
 from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
+from eignet.series.base import BasisSeries, Series
+from eignet.series.cosines import CosineSeries
+from eignet.series.zonal import ZonalSeries
 from eignet.spaces.sphere import Sphere, tangent
 from eignet.spectral import gegenbauer
-from eignet.spectral.basis import BasisSeries
-from eignet.spectral.cosines import CosineSeries, trigonometric
+from eignet.spectral.cosines import trigonometric
 from eignet.spectral.measures import Measure, Mixture
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
 
 _OVERSAMPLING = 32  # Up to 129 tables, so each is small; they are good to 1e-9 all the same.
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from eignet.arrays import Array, Function
+from eignet.spaces.base import Space
+from eignet.spectral.basis import Basis
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure
-
-if TYPE_CHECKING:
-    from eignet.spaces.base import Space
-    from eignet.spectral.basis import BasisSeries
+from eignet.spectral.measures import Measure, Mixture
 
 
 class Series(ABC):
@@ -67,3 +67,40 @@ class Series(ABC):
     def bessel(self, order: float) -> Function:
         """(I − Δ)^(order/2) f."""
         return self.times((1 + self.frequencies**2) ** (order / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class BasisSeries(Series):
+    """A series in an explicit basis."""
+
+    space: Space
+    basis: Basis
+    coefficients: Array = field(repr=False)
+
+    @cached_property
+    def frequencies(self) -> Array:
+        return self.basis.frequencies(len(self.coefficients))
+
+    @cached_property
+    def _function(self) -> Function:
+        return self.basis.synthesis(self.coefficients)
+
+    def having(self, coefficients: Array) -> BasisSeries:
+        return BasisSeries(self.space, self.basis, coefficients)
+
+    def __call__(self, x: Array) -> Array:
+        return self._function(x)
+
+    def gradient(self) -> Function:
+        return self.basis.gradient(self.coefficients)
+
+    def measure(self, *, fine: bool) -> Measure:
+        return self.basis.density_measure(self.coefficients, fine=fine)
+
+    def explicit(self) -> BasisSeries:
+        return self
+
+    def mode_measure(self) -> Measure:
+        """The measure (2.37) on pairs (ℓ, y), of which only y is kept."""
+        masses = self.coefficients * self.basis.absolute_means(len(self.coefficients))
+        return Mixture(masses, self.basis.draw_modes)

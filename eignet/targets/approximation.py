@@ -3,15 +3,15 @@
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.measuring.norms import norm
+from eignet.probing.norms import norm
+from eignet.series.base import Series
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spectral import gegenbauer
-from eignet.spectral.closeup import smooth_up_close
 from eignet.spectral.decay import decay_rate, noise_floor, power_law, settled_rate
 from eignet.spectral.filter import low_pass
-from eignet.spectral.series import Series
 from eignet.targets.base import Target
+from eignet.targets.closeup import smooth_up_close
 
 
 def localized_kernel(space: Space, bandwidth: float, x: Array, y: Array) -> Array:

@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from eignet.arrays import Array, Function
-from eignet.spaces.base import Rule, Space
+from eignet.rule import Rule
+from eignet.spaces.base import Space
 
 FIRST_ROUND, ROUNDS = 6144, 8  # Each round doubles the total, to 786,432 points.
 

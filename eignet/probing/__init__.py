@@ -1,0 +1,1 @@
+"""What a function's values at points show of it: its norms, peaks, features and rounding."""

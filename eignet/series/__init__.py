@@ -1,0 +1,1 @@
+"""Functions on a space, given by their coefficients in an orthonormal system."""
