@@ -49,7 +49,7 @@ class Cost(NamedTuple):
 def _measure(job: Job) -> tuple[Cost, bool]:
     from numba.core.event import install_recorder
 
-    import eignet.methods.base  # noqa: F401  Imports are part of start-up, not of a cell.
+    import eignet.methods.spectral  # noqa: F401  Imports are part of start-up, not of a cell.
 
     threadpool_limits(1)
     times = []

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function, real_array
 from eignet.kernels.base import Kernel
+from eignet.kernels.differentiable import require_bessel, require_derivatives
 
 
 class Network:
@@ -49,12 +50,16 @@ class Network:
 
     def derivative(self, order: int) -> Function:
         """Δ^k of the network for the order 2k, and the gradient of that for 2k + 1."""
-        return self.kernel.derivative(self.centers, self.weights, order) if order else self
+        if order == 0:
+            return self
+        return require_derivatives(self.kernel).derivative(self.centers, self.weights, order)
 
     def bessel(self, order: float) -> Function:
         """(I − Δ)^(order/2) of the network."""
-        return self.kernel.bessel(self.centers, self.weights, order) if order else self
+        if order == 0:
+            return self
+        return require_bessel(self.kernel).bessel(self.centers, self.weights, order)
 
     def arrays(self) -> dict[str, Any]:
-        """Plain arrays from which NumPy alone can evaluate the network."""
+        """The network as plain arrays. For a built-in kernel, NumPy alone can evaluate them."""
         return {"weights": self.weights, **self.kernel.arrays(self.centers, self.weights)}

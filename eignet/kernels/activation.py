@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Regularity
+from eignet.kernels.differentiable import Regularity
 from eignet.kernels.zonal import Summer, ZonalKernel, tabulated
 from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import chebyshev_angles, cosine_transform
@@ -126,7 +126,7 @@ class Activation(ZonalKernel):
         beta = {"even": even, "odd": odd, "both": float(np.max([even, odd]))}[self.parity]
         return beta if beta < np.inf else np.nan  # A kink has a finite type, seen here or not.
 
-    def doubt(self, target: Target) -> str:
+    def no_guarantee(self, target: Target) -> str:
         q = target.space.dim
         j = np.arange(16, _FITTED)
         sizes = np.abs(self.coefficients(q, j)) * has_parity(j.astype(float), target.parity)

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import typical_centers
 from eignet.kernels.derived import DerivedKernel
 from eignet.kernels.rotations import as_rotations, check_group, check_size
+from eignet.kernels.spectral import typical_centers
 from eignet.kernels.zonal import ZonalKernel, series_table
 from eignet.spectral.gegenbauer import root_multiplicities
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.summation import ZonalTable
 from eignet.targets.base import Target
 
@@ -61,7 +61,7 @@ class Averaged(DerivedKernel):
         amplitudes = self.inner.amplitudes(q)[:2048]
         return series_table(q, (amplitudes / root_multiplicities(q, len(amplitudes))) ** 2)
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         y = typical_centers(measure)
         cosines = [np.einsum("ij,ij->i", y @ rotation.T, y) for rotation in self.group]
         return float(np.mean([self._overlap(1 - t).mean() for t in cosines]))

@@ -4,14 +4,15 @@ from abc import abstractmethod
 from typing import Any
 
 from eignet.arrays import Array, Function
-from eignet.kernels.base import Kernel, Regularity
+from eignet.kernels.differentiable import Regularity
+from eignet.kernels.spherical import SphericalKernel
 from eignet.kernels.zonal import ZonalKernel
 from eignet.series.base import Series
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.targets.base import Parity, Target
 
 
-class DerivedKernel(Kernel):
+class DerivedKernel(SphericalKernel):
     """Has the spectrum of `inner`, and networks that can be rewritten as networks of `inner`."""
 
     def __init__(self, inner: ZonalKernel) -> None:
@@ -48,8 +49,8 @@ class DerivedKernel(Kernel):
     def check_order(self, order: float, *, bessel: bool) -> None:
         self.inner.check_order(order, bessel=bessel)
 
-    def doubt(self, target: Target) -> str:
-        return self.inner.doubt(target)
+    def no_guarantee(self, target: Target) -> str:
+        return self.inner.no_guarantee(target)
 
     def synthesis(self, centers: Array, weights: Array) -> Function:
         return self.inner.synthesis(*self.plain(centers, weights))
@@ -60,8 +61,8 @@ class DerivedKernel(Kernel):
     def bessel(self, centers: Array, weights: Array, order: float) -> Function:
         return self.inner.bessel(*self.plain(centers, weights), order)
 
-    def peaks(self, centers: Array, weights: Array) -> Array | None:
-        return self.inner.peaks(*self.plain(centers, weights))
+    def spikes(self, centers: Array, weights: Array) -> Array | None:
+        return self.inner.spikes(*self.plain(centers, weights))
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
         """Those of the plain network, so that one formula evaluates every zonal export."""
@@ -71,5 +72,5 @@ class DerivedKernel(Kernel):
     def density(self, polynomial: Series) -> Series:
         return self.inner.density(polynomial)
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         return self.inner.mean_square(q, measure)

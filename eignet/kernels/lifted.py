@@ -57,6 +57,11 @@ class Lifted(DerivedKernel):
     def plain(self, centers: Array, weights: Array) -> tuple[Array, Array]:
         return centers, weights
 
+    def nodes(self, centers: Array) -> Array:
+        box, slopes = self.box, centers[:, :-1]
+        biases = centers[:, -1] + (box.low + box.high) / 2 * slopes.sum(axis=1)
+        return np.column_stack([box.width / 2 * slopes, biases])
+
     def adopt(self, points: Array, weights: Array) -> tuple[Array, Array]:
         return points @ self._chart.T, weights
 

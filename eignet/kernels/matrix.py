@@ -7,7 +7,7 @@ from scipy import linalg
 
 from eignet.arrays import Array, Function, real_array
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Regularity
+from eignet.kernels.differentiable import Regularity
 from eignet.kernels.svd import SVD
 from eignet.spaces.cloud import fix_signs
 from eignet.spaces.finite import FiniteSpace, hold_out, rows

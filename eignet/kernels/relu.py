@@ -12,11 +12,11 @@ from scipy.special import poch
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Regularity
+from eignet.kernels.differentiable import Regularity
 from eignet.kernels.zonal import Summer, ZonalKernel, series_table, tabulated
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.summation import PowerSum, Sides
 from eignet.targets.base import Parity
 
@@ -125,7 +125,7 @@ class ReLU(ZonalKernel):
         base = np.abs(t) if self.r % 1 else np.maximum(t, 0)
         return base if self.r == 1 else base**self.r
 
-    def peaks(self, centers: Array, weights: Array) -> None:
+    def spikes(self, centers: Array, weights: Array) -> None:
         return None
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class ReLU(ZonalKernel):
         lifted = {"input_weights": centers[:, :-1], "biases": centers[:, -1]}
         return {"centers": centers, "r": np.float64(self.r), **lifted}
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         return float(self._term._replace(s=2 * self.r).spectrum(q, 1)[0])
 
 

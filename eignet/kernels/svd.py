@@ -7,12 +7,15 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Kernel, Regularity, Vectors, typical_centers
+from eignet.kernels.base import Vectors
+from eignet.kernels.differentiable import BesselKernel, Regularity
+from eignet.kernels.finite_rank import FiniteRankKernel
 from eignet.kernels.matern import matern_spectrum
+from eignet.kernels.spectral import SpectralKernel, typical_centers
 from eignet.series.base import BasisSeries, Series
 from eignet.spaces.base import Space
 from eignet.spaces.finite import rows
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.targets.base import Target
 
 _TRUNCATIONS = {1: 8192, 2: 256, 3: 48}
@@ -21,7 +24,7 @@ _CHUNK = 1 << 21  # Centres a transform, whose working copies are several times 
 _LEADING = 128  # Later terms add nearly the same to ‖G(·, y)‖² for every y.
 
 
-class SVD(Kernel):
+class SVD(SpectralKernel, BesselKernel, FiniteRankKernel):
     """G(x, y) = Σ_ℓ φ_ℓ(x) ψ_ℓ(y) / Λ_ℓ, with Λ_ℓ = (1 + λ_ℓ²/β)^(β/2) and β > dim X.
 
     φ and ψ are the bases of the spaces `inputs` (X) and `centers` (Y), paired in order of
@@ -134,7 +137,7 @@ class SVD(Kernel):
         scaled = coefficients / self.singular_values[: len(coefficients)]
         return BasisSeries(self.centers, self._psi, scaled)
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         squares = self.singular_values**2
         leading = self._psi.matrix(typical_centers(measure)[::4], min(_LEADING, self.terms))
         return float((leading**2).mean(axis=0) @ squares[:_LEADING] + squares[_LEADING:].sum())

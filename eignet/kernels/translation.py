@@ -9,18 +9,19 @@ import numpy as np
 
 from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Kernel, Regularity, typical_centers
+from eignet.kernels.differentiable import BesselKernel, Regularity
 from eignet.kernels.periodic import PeriodicActivation
+from eignet.kernels.spectral import SpectralKernel, typical_centers
 from eignet.series.base import Series
 from eignet.spaces.base import Space, unit_cube
 from eignet.spaces.torus import Torus
 from eignet.spectral.fourier import FourierBasis, points_with_phase, trigonometric_sum
-from eignet.spectral.measures import Measure, Mixture, draw_phases
+from eignet.spectral.measures import Mixture, SignedMeasure, draw_phases
 from eignet.summation import periodic_sum
 from eignet.targets.base import Target
 
 
-class Translation(Kernel):
+class Translation(SpectralKernel, BesselKernel):
     """G(A_k x − y) for x in T^Q and y in T^q, where G(t) = Π_i activation(t_i).
 
     A centre is the mode k followed by y. Row i of A_k holds the k_c with c ≡ i (mod q), so
@@ -122,11 +123,14 @@ class Translation(Kernel):
             "activation_values": self.activation.table(0)(angles),
         }
 
-    def summed_measure(self, polynomial: Series, *, fine: bool) -> Measure:
+    def density(self, polynomial: Series) -> Series:
+        raise InadmissibleError("this kernel depends on the mode, so P has no single density")
+
+    def summed_measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:
         """Each mode has a kernel of its own, so there is nothing to sum first."""
         return self.mode_measure(polynomial)
 
-    def mode_measure(self, polynomial: Series) -> Measure:
+    def mode_measure(self, polynomial: Series) -> SignedMeasure:
         """Re(c e^(ik·x)) has the real density Re(c e^(i1·y) / Ĝ(1)), by (2.48)."""
         basis = polynomial.explicit().basis
         assert isinstance(basis, FourierBasis)
@@ -141,7 +145,7 @@ class Translation(Kernel):
 
         return Mixture(2 / np.pi * np.abs(ratios), draw)
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         # A row of zeros leaves its factor constant in x.
         modes, shifts = self._split(typical_centers(measure))
         constant = self.activation.table(0)(-shifts) ** 2

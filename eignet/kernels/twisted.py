@@ -27,7 +27,7 @@ class Twisted(DerivedKernel):
     def input_width(self, centers: Array) -> int:
         return int(self.rotations.shape[1])
 
-    def _turned(self, centers: Array) -> Array:
+    def nodes(self, centers: Array) -> Array:
         points = np.empty((len(centers), centers.shape[1] - 1))
         for i in np.unique(centers[:, -1]):
             here = centers[:, -1] == i
@@ -42,7 +42,7 @@ class Twisted(DerivedKernel):
         return centers
 
     def plain(self, centers: Array, weights: Array) -> tuple[Array, Array]:
-        return self._turned(centers), weights
+        return self.nodes(centers), weights
 
     def adopt(self, points: Array, weights: Array) -> tuple[Array, Array]:
         """By (2.46) the density for R is y ↦ D(Ry), so y is R⁻¹ of a point drawn for D."""
@@ -50,7 +50,7 @@ class Twisted(DerivedKernel):
 
     def features(self, x: Array) -> Function:
         features = self.inner.features(x)
-        return lambda centers: features(self._turned(centers))
+        return lambda centers: features(self.nodes(centers))
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
         return super().arrays(centers, weights) | {

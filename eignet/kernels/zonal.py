@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Kernel, Regularity
+from eignet.kernels.differentiable import Regularity
+from eignet.kernels.spherical import SphericalKernel
 from eignet.kernels.visibility import check_visible
 from eignet.series.base import Series
 from eignet.spaces.sphere import Sphere, lengths, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.summation import ZonalSum, ZonalTable
 from eignet.targets.base import Target
 
@@ -42,7 +43,7 @@ def series_table(q: int, amplitudes: Array, resolution: int = 64) -> ZonalTable:
     return ZonalTable(lambda u: gegenbauer.gegenbauer_sum(q, amplitudes, u), resolution)
 
 
-class ZonalKernel(Kernel):
+class ZonalKernel(SphericalKernel):
     """G(t) = Σ_j Ĝ(j) d_j P_j(t). A subclass gives `coefficients` and `type`, and is hashable.
 
     What is evaluated is σ_J G with J = `cutoff`, so (2.31) is exact for bandwidths up to J/2.
@@ -110,7 +111,7 @@ class ZonalKernel(Kernel):
     def features(self, x: Array) -> Function:
         return lambda centers: self.profile(x.shape[1] - 1, centers @ x.T)
 
-    def peaks(self, centers: Array, weights: Array) -> Array | None:
+    def spikes(self, centers: Array, weights: Array) -> Array | None:
         return centers[np.argsort(np.abs(weights))[-256:]]
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
@@ -128,7 +129,7 @@ class ZonalKernel(Kernel):
         spectrum = self.coefficients(q, gegenbauer.frequency_degrees(q, polynomial.frequencies))
         return polynomial.times(np.divide(1, spectrum, where=spectrum != 0, out=0 * spectrum))
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         return _square_norm(self, q)
 
 

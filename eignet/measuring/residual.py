@@ -8,6 +8,7 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
+from eignet.kernels.differentiable import require_bessel, require_derivatives
 from eignet.measuring.own_checks import OwnChecks
 from eignet.measuring.suspects import suspects
 from eignet.measuring.tail import with_tail
@@ -44,12 +45,16 @@ def _truths(target: Target) -> Callable[[Operator], _Truth]:
 
 
 def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operator) -> None:
-    """Raise `InadmissibleError` if the kernel or the target is known to be too rough.
+    """Raise `InadmissibleError` if the kernel lacks the operator, or it or the target is too rough.
 
     An estimate of smoothness refuses nothing: a missing derivative shows when it is measured.
     """
     check_exponent(p)
     space, order = target.space, operator.order
+    if order == 0:
+        return
+    bessel = isinstance(without_factors(operator), Bessel)
+    kernel = require_bessel(kernel) if bessel else require_derivatives(kernel)
     if order > 0:
         # A smaller p would allow higher orders, but their variance could not be measured.
         exponent = max(p, 2)
@@ -62,11 +67,9 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
         known = target.declared if isinstance(target, OwnTarget) else target.smoothness(exponent)
         if known is not None and order >= known:
             raise InadmissibleError(f"the target is too rough: it needs a < {known:.3g}")
-    bessel = isinstance(without_factors(operator), Bessel)
-    if order:
-        kernel.check_order(order, bessel=bessel)
-        target.check_order(order, bessel=bessel)
-    if order and bessel and isinstance(space, Sphere) and space.dim > 6 and p > 2:
+    kernel.check_order(order, bessel=bessel)
+    target.check_order(order, bessel=bessel)
+    if bessel and isinstance(space, Sphere) and space.dim > 6 and p > 2:
         raise InadmissibleError(
             "past q = 6, (I − Δ)^(a/2) is lost to rounding near the poles, so it needs p ≤ 2"
         )
@@ -140,9 +143,10 @@ class Residual:
         scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
         if value < 1e-14 * network.total_variation + 1e-12 * scale:
             return "the error is at the level of rounding"
-        regularity = network.kernel.regularity(target.space.dim)
-        if order > 0 and (order - regularity.order) * p > 0.75 * regularity.codimension:
-            return "the neurons' derivatives are too singular for points to measure their norm"
+        if order > 0:
+            regularity = require_derivatives(network.kernel).regularity(target.space.dim)
+            if (order - regularity.order) * p > 0.75 * regularity.codimension:
+                return "the neurons' derivatives are too singular for points to measure their norm"
         checks = self._truth.own
         return checks.doubt(value, p, self._sizes, self._peaks) if checks else ""
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eignet.arrays import Array
-from eignet.kernels.derived import DerivedKernel
-from eignet.kernels.lifted import Lifted
-from eignet.kernels.zonal import ZonalKernel
+from eignet.kernels.base import Kernel
+from eignet.kernels.differentiable import DifferentiableKernel
+from eignet.kernels.spherical import SphericalKernel
 from eignet.network import Network
 from eignet.probing.probes import measuring_stream
 from eignet.spaces.base import Space
@@ -33,16 +33,9 @@ def _is_independent(network: Network) -> bool:
     return bool(np.allclose(sizes, sizes[:1], rtol=1e-9, atol=0))
 
 
-def _nodes(network: Network) -> Array | None:
-    """Its centres as points of a sphere, if its neurons are zonal."""
-    kernel, centers = network.kernel, network.centers
-    if isinstance(kernel, Lifted):  # The constructions see the box as [−1, 1]^q.
-        box, slopes = kernel.box, centers[:, :-1]
-        biases = centers[:, -1] + (box.low + box.high) / 2 * slopes.sum(axis=1)
-        return np.column_stack([box.width / 2 * slopes, biases])
-    if isinstance(kernel, DerivedKernel) and centers.shape[1] > kernel.input_width(centers):
-        return kernel.plain(centers, network.weights)[0]
-    return centers if isinstance(kernel, ZonalKernel | DerivedKernel) else None
+def _may_have_cusps(kernel: Kernel, q: int) -> bool:
+    """A kernel that says nothing of its regularity is searched like the roughest."""
+    return not isinstance(kernel, DifferentiableKernel) or kernel.regularity(q).order < 1
 
 
 def _product_axes(nodes: Array) -> Array | None:
@@ -80,14 +73,19 @@ def suspects(network: Network, space: Space) -> Suspects:
     It is smaller where the suspects are likely to win, and for independent neurons, whose error
     is far smoother.
     """
-    size, spikes = len(network), network.kernel.peaks(network.centers, network.weights)
-    points = [] if spikes is None else [spikes]
+    kernel, size = network.kernel, len(network)
+    points = []
+    if isinstance(kernel, SphericalKernel):
+        spikes = kernel.spikes(network.centers, network.weights)
+        points = [] if spikes is None else [spikes]
     budget = int(min(size / 4, 64 * np.sqrt(size)))
     if _is_independent(network):
         return Suspects(points, budget // 16)
-    least = _LEAST_BUDGET * (2 if network.kernel.regularity(space.dim).order < 1 else 1)
-    nodes = _nodes(network) if space.dim > 1 else None
-    if nodes is None or (axes := _product_axes(nodes)) is None:
+    least = 2 * _LEAST_BUDGET if _may_have_cusps(kernel, space.dim) else _LEAST_BUDGET
+    axes = None
+    if isinstance(kernel, SphericalKernel) and space.dim > 1:
+        axes = _product_axes(kernel.nodes(network.centers))
+    if axes is None:
         return Suspects(points, max(budget, least))
     places = _along(axes, size)
     points.append(_lowered(places, space) if isinstance(space, Box) else places)

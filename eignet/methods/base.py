@@ -1,4 +1,4 @@
-"""The interface of constructions."""
+"""The interface of methods."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -6,23 +6,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eignet import theory
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.kernels.derived import DerivedKernel
-from eignet.kernels.zonal import ZonalKernel
+from eignet.kernels.differentiable import DifferentiableKernel
+from eignet.kernels.spectral import SpectralKernel
+from eignet.kernels.spherical import SphericalKernel
+from eignet.kernels.typed import NO_TYPE, TypedKernel, require_type
 from eignet.methods.declarations import (
     is_estimated,
     lowered,
     rougher_than_declared,
     smoothness_note,
 )
-from eignet.methods.prediction import biases
 from eignet.network import Network
-from eignet.operators import IDENTITY, Operator, without_factors
-from eignet.series.base import Series
+from eignet.operators import IDENTITY, Operator
 from eignet.targets.base import Target
-from eignet.theory import NAN, Rate, cubature_rate, sampling_rate
+from eignet.theory import NAN, Rate
 
 Seed = np.random.Generator | int
 
@@ -40,21 +41,29 @@ class Approximant:
 
     @property
     def total_variation(self) -> float:
+        """Σ|weights| of the network."""
         return self.network.total_variation
 
 
 class Method(ABC):
-    """Builds networks of one kernel for one target, keeping what seeds and sizes share."""
+    """Builds networks of one kernel for one target, keeping what seeds and sizes share.
+
+    A subclass needs only `approximants`. It defines `proved_rate` if a theorem covers it.
+    """
 
     nested = False
     """Whether a larger network continues a smaller one with the same seed."""
 
     max_size = 1 << 26
+    """The most neurons that may be asked for."""
 
     def __init__(self, kernel: Kernel, target: Target) -> None:
         kernel.check(target)
         self.kernel, self.target = kernel, target
-        self.source = kernel.spectral_target(target)
+        self.source = target
+        """The function whose expansion is worked on: on a box, the target's extension."""
+        if isinstance(kernel, SpectralKernel):
+            self.source = kernel.spectral_target(target)
         self.q = target.space.dim
 
     def check_size(self, size: int) -> None:
@@ -74,10 +83,11 @@ class Method(ABC):
         """One network for each of the rising `sizes`."""
         for size in sizes:
             self.check_size(size)
-        return self._build_each([int(size) for size in sizes], np.random.default_rng(seed))
+        return self.approximants([int(size) for size in sizes], np.random.default_rng(seed))
 
     @abstractmethod
-    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]: ...
+    def approximants(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
+        """Yield one network for each of the rising `sizes`, drawing only from `rng`."""
 
     def expected_curve(self, sizes: Array) -> Array | None:
         """The root-mean-square L² errors at any sizes, where they are known exactly."""
@@ -97,17 +107,21 @@ class Method(ABC):
 
     def rate(self, p: float = 2, a: float = 0) -> Rate:
         """What is proved about the L^p error of an operator of order a."""
-        target, norm = self.target, max(p, 2)
-        gamma, beta = target.smoothness(norm), self.kernel.type(self.q)
-        note = smoothness_note(target, norm)
-        if reason := self._why_no_theorem(beta, gamma, a):
-            return Rate(smoothness=gamma, kernel_type=beta, caveat=reason, note=note)
-        rate = self._rate(beta, gamma, p, max(a, 0))
-        irregular = self.kernel.doubt(target)
+        kernel, target, norm = self.kernel, self.target, max(p, 2)
+        gamma, note = target.smoothness(norm), smoothness_note(target, norm)
+        if not isinstance(kernel, TypedKernel):
+            return Rate(smoothness=gamma, caveat=NO_TYPE, note=note)
+        beta = kernel.type(self.q)
+        if caveat := self._why_no_theorem(beta, gamma, a):
+            return Rate(smoothness=gamma, kernel_type=beta, caveat=caveat, note=note)
+        rate = self.proved_rate(beta, gamma, p, max(a, 0))
+        if np.isnan(rate.exponent):
+            return replace(rate, note=note)
+        irregular = kernel.no_guarantee(target)
         if irregular or a < 0:
             rate = replace(rate, limit=NAN, limit_cause="")
         if (estimate := rougher_than_declared(target, norm)) is not None:
-            rate = lowered(rate, self._rate(beta, estimate, p, max(a, 0)))
+            rate = lowered(rate, self.proved_rate(beta, estimate, p, max(a, 0)))
         finite = "a data-defined space is finite, so it has no asymptotic regime"
         return replace(
             rate,
@@ -123,23 +137,37 @@ class Method(ABC):
             return "the kernel's spectrum has not settled on a type β"
         if beta == np.inf:
             return "the kernel's spectrum falls too fast for a finite type β"
-        if a >= (order := self.kernel.regularity(self.q).order):
-            return f"the theorems need a < {order:g}, though the error exists"
+        if isinstance(self.kernel, DifferentiableKernel):
+            if a >= (order := self.kernel.regularity(self.q).order):
+                return f"the theorems need a < {order:g}, though the error exists"
+        elif a != 0:
+            return "the kernel gives no derivatives, so only the order a = 0 has a rate"
         return "the theorems need γ > a" if gamma <= max(a, 0) else ""
 
-    @abstractmethod
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate: ...
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        """The theorem that covers this method, in L^p under an operator of order a ≥ 0.
+
+        `rate` calls it only for a kernel of a finite type `beta` and a target of a known
+        smoothness `gamma`. It may return `sampling_rate` or `cubature_rate`. By default there is
+        no theorem.
+        """
+        return Rate(smoothness=gamma, kernel_type=beta, caveat="this method declares no theorem")
 
     @property
     def zonal(self) -> bool:
-        return isinstance(self.kernel, ZonalKernel | DerivedKernel)
+        """Whether the kernel is zonal on a sphere, or is made from one that is."""
+        return isinstance(self.kernel, SphericalKernel)
 
-    def _sampling_rate(self, beta: float, gamma: float, a: float) -> Rate:
-        rate = sampling_rate(self.q, beta, gamma, a, a * self.kernel.depends_on_mode)
-        return replace(rate, theorem=self.kernel.theorem)
+    def sampling_rate(self, beta: float, gamma: float, a: float) -> Rate:
+        """The rate of Theorem 3.2, under the number of its form for this kernel."""
+        growth = a if self.kernel.depends_on_mode else 0
+        rate = theory.sampling_rate(self.q, beta, gamma, a, growth)
+        return replace(rate, theorem=require_type(self.kernel).theorem)
 
-    def _cubature_rate(self, beta: float, gamma: float, a: float) -> Rate:
-        rate, power = cubature_rate(self.q, beta, gamma, a), self.kernel.power
+    def cubature_rate(self, beta: float, gamma: float, a: float) -> Rate:
+        """The rate of Theorem 4.1 or 4.2, marked where it goes beyond their hypotheses."""
+        rate = theory.cubature_rate(self.q, beta, gamma, a)
+        power = self.kernel.power if isinstance(self.kernel, SphericalKernel) else None
         theorem = "4.2" if power is not None and power % 1 else "4.1"
         if power is not None and a % 1 == 0:
             return replace(rate, theorem=theorem)
@@ -149,62 +177,3 @@ class Method(ABC):
             theorem=f"beyond {theorem}",
             beyond_theorem=f"Theorem {theorem} is proved only for {scope}",
         )
-
-
-class SpectralMethod(Method):
-    """Discretises P = σ_N f = ∫ G(·, y) dν(y), choosing N without looking at any error."""
-
-    def __init__(self, kernel: Kernel, target: Target) -> None:
-        super().__init__(kernel, target)
-        if not self.source.expandable:
-            raise InadmissibleError(
-                f"this method needs the target's expansion, and no transform is practical on "
-                f"{target.space}; least-squares and greedy work in any dimension"
-            )
-        self.max_bandwidth = min(self.source.max_bandwidth, kernel.max_bandwidth(self.q))
-
-    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
-        for size in sizes:
-            bandwidth = self.bandwidth(size)
-            polynomial = self.source.series.filtered(min(bandwidth, 2 * self.max_bandwidth))
-            network = Network(
-                self.kernel, *self.kernel.adopt(*self._discretise(polynomial, size, rng))
-            )
-            reason = ""
-            if bandwidth > self.max_bandwidth:
-                reason = f"the series resolve bandwidths only up to {self.max_bandwidth:.4g}"
-            elif self._is_constant(polynomial):
-                reason = "the best network of this size approximates only the target's mean"
-            yield Approximant(network, bandwidth, self._expected_error(size), reason)
-
-    def _is_constant(self, polynomial: Series) -> bool:
-        """Or all but: the filter lets a trace of the first frequency through as soon as it can."""
-        varying = np.sqrt(self.source.energy_from(self.source.series.frequencies[1]))
-        return bool(np.linalg.norm(polynomial.coefficients[1:]) <= 0.01 * varying)
-
-    def rate(self, p: float = 2, a: float = 0) -> Rate:
-        rate = super().rate(p, a)
-        if self.source is self.target:
-            return rate
-        reason = "on a box, the theorem bounds the error of the target's extension to a sphere"
-        return replace(rate, no_guarantee=reason) if rate.theorem else rate
-
-    def _biases(
-        self, bandwidths: Array, p: float, operator: Operator, *, end: float, needed: float
-    ) -> Array:
-        """See `prediction.biases`. A factor on a box does not reach the extension."""
-        operator = operator if self.source is self.target else without_factors(operator)
-        return biases(self.source, bandwidths, p, operator, end=end, needed=needed)
-
-    @abstractmethod
-    def bandwidth(self, size: int) -> float:
-        """N, for networks of at most `size` neurons."""
-
-    @abstractmethod
-    def _discretise(
-        self, polynomial: Series, size: int, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        """Points y_j and weights that stand for the measure ν of this polynomial."""
-
-    def _expected_error(self, size: int) -> float:
-        return NAN

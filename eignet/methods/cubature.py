@@ -10,8 +10,9 @@ import numpy as np
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.methods.base import SpectralMethod
+from eignet.kernels.spherical import SphericalKernel
 from eignet.methods.prediction import blends, ratios_to_l2, sums_under
+from eignet.methods.spectral import SpectralMethod
 from eignet.operators import IDENTITY, Operator
 from eignet.series.base import Series
 from eignet.spectral.gegenbauer import degree_frequencies
@@ -28,6 +29,8 @@ _SCALE_BANDWIDTH = 32
 class Cubature(SpectralMethod):
     """Comes only in certain sizes, and takes the largest that fits."""
 
+    kernel: SphericalKernel
+
     degrees_a_step: float
     """The bandwidth is the frequency of the degree `degrees_a_step`·k."""
 
@@ -36,7 +39,7 @@ class Cubature(SpectralMethod):
         if not self.zonal:
             raise InadmissibleError("this method needs a zonal kernel on a sphere")
         # The error lives at the nodes' own frequency, which the kernel must reach as well.
-        self.max_bandwidth = min(self.max_bandwidth, 0.6 * kernel.max_bandwidth(self.q))
+        self.max_bandwidth = min(self.max_bandwidth, 0.6 * self.kernel.max_bandwidth(self.q))
 
     @abstractmethod
     def neurons(self, steps: int) -> int:
@@ -68,8 +71,8 @@ class Cubature(SpectralMethod):
                     return size
         return 1
 
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate = self._cubature_rate(beta, gamma, a)
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate = self.cubature_rate(beta, gamma, a)
         sharp = self.source.homogeneous or gamma > beta
         return replace(rate, limit=rate.exponent) if sharp else rate
 
@@ -87,7 +90,7 @@ class Cubature(SpectralMethod):
         if p > 2:
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
         end, needed = self.max_bandwidth, self._needed_bandwidth(largest)
-        bias = self._biases(bandwidths, p, operator, end=end, needed=needed)
+        bias = self.biases(bandwidths, p, operator, end=end, needed=needed)
         return np.array(blends(bias, noise, _NOISE_DOUBT))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:

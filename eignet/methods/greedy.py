@@ -6,6 +6,7 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
+from eignet.kernels.finite_rank import FiniteRankKernel
 from eignet.methods.base import Approximant
 from eignet.methods.fitted import FittedMethod
 from eignet.methods.projection import Projection
@@ -40,7 +41,7 @@ class Greedy(FittedMethod):
         super().__init__(kernel, target)
         self._dictionary = dictionary
 
-    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
+    def approximants(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
         stages = self._checked_stages(rng)
         fit, unresolved = next(stages)
         for size in sizes:
@@ -49,11 +50,13 @@ class Greedy(FittedMethod):
             centers = fit.chosen[:size]
             if len(centers) < size:
                 unresolved = "no further atom is independent of those chosen"
-            yield self._approximant(np.array(centers), fit.weights(len(centers)), unresolved)
+            yield self.make_approximant(np.array(centers), fit.weights(len(centers)), unresolved)
 
     def _checked_stages(self, rng: np.random.Generator) -> Iterator[tuple[Projection, str]]:
         """The fit after each check, and why it misses, if it does. It ends when no atom is left."""
-        training, exact = Training(self.target, rng), self.kernel.exact_vectors(self.target)
+        training, exact = Training(self.target, rng), None
+        if isinstance(self.kernel, FiniteRankKernel):
+            exact = self.kernel.exact_vectors(self.target)
 
         def start(chosen: list[Array]) -> Projection:
             vectors = exact or training.samples.vectors(self.kernel)

@@ -9,7 +9,6 @@ import numpy as np
 
 from eignet.arrays import Array
 from eignet.kernels.base import Kernel
-from eignet.methods.base import SpectralMethod
 from eignet.methods.prediction import (
     blends,
     continued_sum,
@@ -18,11 +17,12 @@ from eignet.methods.prediction import (
     squared_bias,
     sums_under,
 )
+from eignet.methods.spectral import SpectralMethod
 from eignet.operators import IDENTITY, Operator
 from eignet.series.base import Series
 from eignet.series.ridges import RidgeSeries
 from eignet.series.zonal import ZonalSeries
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate
 
@@ -63,10 +63,10 @@ class Sampling(SpectralMethod):
         super().__init__(kernel, target)
         self._stride = _STEPS_AN_OCTAVE if dyadic else 1
         self._moments: list[_Moments] = []
-        self._latest: tuple[float, Measure] | None = None
+        self._latest: tuple[float, SignedMeasure] | None = None
 
     @abstractmethod
-    def _measure(self, polynomial: Series, *, fine: bool) -> Measure: ...
+    def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure: ...
 
     @property
     def _reach(self) -> float:
@@ -146,7 +146,7 @@ class Sampling(SpectralMethod):
         bandwidths = self._followed(sizes, min(self.max_bandwidth, self._reach))[0]
         return int(sizes[bandwidths <= self.max_bandwidth].max(initial=1))
 
-    def _expected_error(self, size: int) -> float:
+    def expected_error(self, size: int) -> float:
         return self._chosen(size).error if self.source is self.target else NAN
 
     def expected_curve(self, sizes: Array) -> Array | None:
@@ -171,7 +171,7 @@ class Sampling(SpectralMethod):
             noise = noise * gaussian_ratio(self.q, bandwidths, p)
         else:
             noise = noise * gaussian_ratio(self.q, 0, p)
-        bias = self._biases(bandwidths, p, operator, end=limit, needed=needed)
+        bias = self.biases(bandwidths, p, operator, end=limit, needed=needed)
         doubt = _NOISE_DOUBT if is_plain_l2(2, operator) else _NOISE_DOUBT_UNDER_AN_OPERATOR
         return np.array(blends(bias, noise, doubt))
 
@@ -189,7 +189,7 @@ class Sampling(SpectralMethod):
 
         return np.sqrt(moment(2 * order) / moment(0)) if order else np.ones_like(bandwidths)
 
-    def _discretise(
+    def discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         bandwidth = self.bandwidth(size)
@@ -200,8 +200,8 @@ class Sampling(SpectralMethod):
         weights *= measure.variation / size
         return points, weights
 
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate = self._sampling_rate(beta, gamma, a)
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate = self.sampling_rate(beta, gamma, a)
         threshold = self._threshold(beta)
         if gamma > threshold and not self.target.space.finite:
             return replace(rate, limit=0.5 if a == 0 else NAN)
@@ -229,7 +229,7 @@ class Modewise(Sampling):
         super().__init__(kernel, target, dyadic=dyadic)
         self.source.space.basis.count(1)
 
-    def _measure(self, polynomial: Series, *, fine: bool) -> Measure:
+    def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:
         return self.kernel.mode_measure(polynomial)
 
     @property
@@ -248,7 +248,7 @@ class MonteCarlo(Sampling):
     kernel depends on the mode, so for it the two methods are one.
     """
 
-    def _measure(self, polynomial: Series, *, fine: bool) -> Measure:
+    def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:
         return self.kernel.summed_measure(polynomial, fine=fine)
 
     @property

@@ -31,7 +31,7 @@ class LeastSquares(FittedMethod):
         super().__init__(kernel, target)
         self._spread = spread
 
-    def _build_each(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
+    def approximants(self, sizes: list[int], rng: np.random.Generator) -> Iterator[Approximant]:
         for size in sizes:
             centers = self.kernel.random_centers(self.target.space, size, rng, spread=self._spread)
             training = Training(self.target, rng)
@@ -39,7 +39,7 @@ class LeastSquares(FittedMethod):
             weights = self._solve(centers, training.samples)
             while training.refine(Network(self.kernel, centers, weights)):
                 weights = self._solve(centers, training.samples)
-            yield self._approximant(centers, weights, training.unresolved)
+            yield self.make_approximant(centers, weights, training.unresolved)
 
     def _solve(self, centers: Array, samples: Samples) -> Array:
         """The weights of the ridge regression."""

@@ -55,8 +55,8 @@ class Quadrature(Cubature):
             return np.inf
         return (r + 1 + (self.q - 1) / p - max(a, 0)) / self.q
 
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate, aligned = super()._rate(beta, gamma, p, a), self._aligned_exponent(p, a)
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate, aligned = super().proved_rate(beta, gamma, p, a), self._aligned_exponent(p, a)
         if aligned >= rate.exponent:
             return rate
         cause = f"method: at its poles and its equator, a product rule allows only {aligned:.3f}"
@@ -80,7 +80,7 @@ class Quadrature(Cubature):
             [curves, neurons**-aligned * self._norms(along_kink, order, sizes, p, largest)]
         )
 
-    def _discretise(
+    def discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         points, weights = product_rule(self.q, self.steps(size))

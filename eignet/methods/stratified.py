@@ -39,9 +39,9 @@ class Stratified(Cubature):
 
     def __init__(self, kernel: Kernel, target: Target) -> None:
         super().__init__(kernel, target)
-        if kernel.power is None:
+        if self.kernel.power is None:
             raise InadmissibleError("stratified needs the homogeneous kernel of the relu family")
-        self._r = kernel.power
+        self._r = self.kernel.power
         self._degree = degree = math.floor(self._r + 0.5)
         # Chebyshev's extreme points in [0, 1], or for degree 0 the middle.
         self._nodes = (
@@ -110,7 +110,7 @@ class Stratified(Cubature):
             where = tuple(slice(n, n + stride * steps, stride) for n in node)
             fixed[where] -= share.reshape((steps,) * self.q)
 
-    def _discretise(
+    def discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         q, steps, on_sphere = self.q, self.steps(size), self.kernel.density(polynomial)

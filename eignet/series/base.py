@@ -13,7 +13,7 @@ from eignet.arrays import Array, Function
 from eignet.spaces.base import Space
 from eignet.spectral.basis import Basis
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 
 class Series(ABC):
@@ -38,7 +38,7 @@ class Series(ABC):
     def gradient(self) -> Function: ...
 
     @abstractmethod
-    def measure(self, *, fine: bool) -> Measure:
+    def measure(self, *, fine: bool) -> SignedMeasure:
         """The signed measure with this density: `fine` to draw from, coarse for its size."""
 
     @abstractmethod
@@ -94,13 +94,13 @@ class BasisSeries(Series):
     def gradient(self) -> Function:
         return self.basis.gradient(self.coefficients)
 
-    def measure(self, *, fine: bool) -> Measure:
+    def measure(self, *, fine: bool) -> SignedMeasure:
         return self.basis.density_measure(self.coefficients, fine=fine)
 
     def explicit(self) -> BasisSeries:
         return self
 
-    def mode_measure(self) -> Measure:
+    def mode_measure(self) -> SignedMeasure:
         """The measure (2.37) on pairs (ℓ, y), of which only y is kept."""
         masses = self.coefficients * self.basis.absolute_means(len(self.coefficients))
         return Mixture(masses, self.basis.draw_modes)

@@ -16,7 +16,7 @@ from eignet.series.zonal import ZonalSeries
 from eignet.spaces.sphere import Sphere, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import trigonometric
-from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 _OVERSAMPLING = 32  # Up to 129 tables, so each is small; they are good to 1e-9 all the same.
 
@@ -68,7 +68,7 @@ class RidgeSeries(Series):
 
         return at
 
-    def measure(self, *, fine: bool) -> Measure:
+    def measure(self, *, fine: bool) -> SignedMeasure:
         """The ridges' measures side by side. They do not cancel, so the variations add."""
         measures = [ridge.measure(fine=fine) for ridge in self._ridges]
 

@@ -13,7 +13,7 @@ from eignet.series.cosines import CosineSeries
 from eignet.spaces.sphere import Sphere, polar_angle, polar_density, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import chebyshev_angles, cosine_transform
-from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 # A cosine series is accurate only relative to its largest value, which in higher dimensions
 # sits at a pole and dwarfs the rest.
@@ -75,7 +75,7 @@ class ZonalSeries(Series):
         pole = np.eye(self.space.dim + 1)[0]
         return lambda x: tangent(np.outer(self.slope(polar_angle(x)), pole), x)
 
-    def measure(self, *, fine: bool) -> Measure:
+    def measure(self, *, fine: bool) -> SignedMeasure:
         # Bands of width h damp degree j by (jh)²/24: at most 1e-4 on the fine grid.
         count = len(self.coefficients)
         bands = max(8192, 64 * count) if fine else max(512, 8 * count)

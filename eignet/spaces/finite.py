@@ -12,7 +12,7 @@ from eignet.errors import InadmissibleError
 from eignet.rule import Rule
 from eignet.spaces.base import Space
 from eignet.spectral.basis import Basis
-from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 _NO_GRADIENT = "a data-defined space has no gradient"
 
@@ -113,7 +113,7 @@ class FiniteBasis(Basis):
     def rule(self) -> Rule:
         return Rule.even(as_points(self.space.used))
 
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         points, weights = self.rule()
         masses = weights * self.synthesis(coefficients)(points)
         return Mixture(masses, lambda chosen, rng: (points[chosen], np.ones(len(chosen))))

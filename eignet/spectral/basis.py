@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from eignet.arrays import Array, Function, Indices
 from eignet.rule import Rule
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 
 
 class Basis(ABC):
@@ -45,7 +45,7 @@ class Basis(ABC):
         """A quadrature rule that is exact for products of functions under the `band`."""
 
     @abstractmethod
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         """See `Series.measure`."""
 
     @abstractmethod

@@ -7,7 +7,7 @@ import numpy as np
 from eignet.arrays import Array, Function, Indices
 from eignet.rule import Rule
 from eignet.spectral.fourier import FourierBasis
-from eignet.spectral.measures import Carried, Measure
+from eignet.spectral.measures import Carried, SignedMeasure
 
 
 def _angles(x: Array) -> Array:
@@ -41,7 +41,7 @@ class CircleBasis(FourierBasis):
     def rule(self) -> Rule:
         return Rule.even(_points(super().rule().points))
 
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         return Carried(super().density_measure(coefficients, fine=fine), _points)
 
     def draw_modes(self, modes: Indices, rng: np.random.Generator) -> tuple[Array, Array]:

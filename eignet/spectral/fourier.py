@@ -11,7 +11,7 @@ from eignet.errors import InadmissibleError
 from eignet.rule import Rule
 from eignet.spectral import lattice, nufft
 from eignet.spectral.basis import Basis
-from eignet.spectral.measures import Measure, cells_per_turn, draw_phases, grid_measure
+from eignet.spectral.measures import SignedMeasure, cells_per_turn, draw_phases, grid_measure
 
 _SAMPLES_AN_AXIS = {1: 1 << 17, 2: 1024, 3: 144}
 _ROOT_TWO = np.sqrt(2)
@@ -109,7 +109,7 @@ class FourierBasis(Basis):
         count = self.count(self.band)
         return _interleave(sums[tuple(self.modes(count).T)], count)
 
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         modes, amplitudes = self.modes(len(coefficients)), self.amplitudes(coefficients)
         reach = int(np.abs(modes).max())
         side = fft.next_fast_len(cells_per_turn(reach, self.dim, fine=fine))

@@ -14,7 +14,7 @@ from eignet.spectral.basis import Basis
 from eignet.spectral.cosines import chebyshev_angles
 from eignet.spectral.fourier import points_with_phase
 from eignet.spectral.gegenbauer import degree_frequencies
-from eignet.spectral.measures import Measure, cells_per_turn, draw_phases, grid_measure
+from eignet.spectral.measures import SignedMeasure, cells_per_turn, draw_phases, grid_measure
 from eignet.summation import compiled
 
 _BAND, _LATITUDES = 512, 768
@@ -168,7 +168,7 @@ class SphericalHarmonics(Basis):
         points = _points(theta, np.tile(_full_turn(_LATITUDES), _LATITUDES))
         return Rule(points, np.repeat(weights / (2 * longitudes), longitudes))
 
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         degrees = _degrees(len(coefficients))
         turn = cells_per_turn(degrees, 2, fine=fine)
         theta = chebyshev_angles(turn // 2)

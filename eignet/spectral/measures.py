@@ -13,7 +13,7 @@ Draw = Callable[[Indices, np.random.Generator], tuple[Array, Array]]
 _CHUNK = 1 << 16
 
 
-class Measure(Protocol):
+class SignedMeasure(Protocol):
     """A signed measure ν."""
 
     @property
@@ -52,7 +52,7 @@ class Mixture:
 class Carried:
     """A measure moved to another space by a map of its points."""
 
-    def __init__(self, measure: Measure, chart: Callable[[Array], Array]) -> None:
+    def __init__(self, measure: SignedMeasure, chart: Callable[[Array], Array]) -> None:
         self._measure = measure
         self._chart = chart
         self.variation = measure.variation
