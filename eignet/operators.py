@@ -12,16 +12,19 @@ from eignet.arrays import Function
 class Operand(Protocol):
     """A function that knows its derivatives."""
 
-    def derivative(self, order: int) -> Function: ...
+    def derivative(self, order: int) -> Function:
+        """Δ^k f for the order 2k, and its gradient for 2k + 1."""
 
-    def bessel(self, order: float) -> Function: ...
+    def bessel(self, order: float) -> Function:
+        """(I − Δ)^(order/2) f."""
 
 
 class Operator(Hashable, Protocol):
     """A linear operator with ‖U P‖_p ≲ N^order ‖P‖_p for polynomials of bandwidth N."""
 
     @property
-    def order(self) -> float: ...
+    def order(self) -> float:
+        """The exponent a of the bandwidth in that bound."""
 
     def __call__(self, operand: Operand) -> Function: ...
 
@@ -66,6 +69,7 @@ class Multiplication:
 
     @property
     def order(self) -> float:
+        """The order of the operator that acts first."""
         return self.after.order
 
     def __call__(self, operand: Operand) -> Function:

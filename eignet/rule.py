@@ -17,4 +17,5 @@ class Rule(NamedTuple):
 
     @classmethod
     def even(cls, points: Array) -> Rule:
+        """The rule that gives all the points the same weight."""
         return cls(points, np.full(len(points), 1 / len(points)))

@@ -11,17 +11,19 @@ class Rate:
     """error ≲ M^−exponent (log M)^kappa. NaN stands for what is not known."""
 
     theorem: str = ""
+    """Its number in the paper."""
     regime: str = ""
+    """The case of the theorem that applies, such as "γ < β"."""
     exponent: float = NAN
     kappa: float = NAN
     limit: float = NAN
-    """The slope that the construction really tends to."""
+    """The slope that the method really tends to."""
     smoothness: float = NAN
     kernel_type: float = NAN
     boundary: float = NAN
     """The smoothness at which the regime changes."""
     limit_cause: str = ""
-    """Why the limit is under the exponent, if it is. Starts with "method" or "smoothness"."""
+    """Why the limit is under the exponent, if it is."""
     no_guarantee: str = ""
     """Why no theorem promises that this method attains the rate, if none does."""
     beyond_theorem: str = ""
@@ -31,10 +33,13 @@ class Rate:
     caveat: str = ""
     """Why there is no exponent, if there is none."""
     note: str = ""
+    """Where the smoothness comes from, if the target is a user's own."""
 
 
 def _side(gamma: float, boundary: float) -> str:
-    return "=" if math.isclose(gamma, boundary) else "<" if gamma < boundary else ">"
+    if math.isclose(gamma, boundary):
+        return "="
+    return "<" if gamma < boundary else ">"
 
 
 def sampling_rate(q: int, beta: float, gamma: float, a: float = 0, growth: float = 0) -> Rate:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.derived import DerivedKernel
-from eignet.kernels.rotations import as_rotations, check_group, check_size
+from eignet.kernels.rotations import as_rotations, check_dimension, check_group
 from eignet.kernels.spectral import typical_centers
 from eignet.kernels.zonal import ZonalKernel, series_table
 from eignet.spectral.gegenbauer import root_multiplicities
@@ -32,7 +32,7 @@ class Averaged(DerivedKernel):
 
     def check(self, target: Target) -> None:
         super().check(target)
-        check_size(self.group, target.space.dim)
+        check_dimension(self.group, target.space.dim)
         x = target.space.sample(256, np.random.default_rng(0))
         values = np.stack([target(x @ rotation.T) for rotation in self.group])
         if (share := values.std(axis=0).mean() / max(np.abs(values).mean(), 1e-300)) > 1e-7:

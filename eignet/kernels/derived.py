@@ -65,7 +65,7 @@ class DerivedKernel(SphericalKernel):
         return self.inner.spikes(*self.plain(centers, weights))
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
-        """Those of the plain network, so that one formula evaluates every zonal export."""
+        """The arrays of the network of `inner`, so that one formula serves every zonal export."""
         centers, weights = self.plain(centers, weights)
         return {"weights": weights, **self.inner.arrays(centers, weights)}
 

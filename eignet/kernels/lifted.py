@@ -27,7 +27,7 @@ def _with_ones(x: Array) -> Array:
 class Lifted(DerivedKernel):
     """G_r(x·w + b) for x in R^q. A centre is (w, b), in the coordinates of x.
 
-    The constructions see `box`, as [−1, 1]^q, in the plane that touches S^q at (0, …, 0, 1).
+    The methods see `box`, as [−1, 1]^q, in the plane that touches S^q at (0, …, 0, 1).
     """
 
     inner: ReLU
@@ -107,7 +107,10 @@ def _pulled_back(kernel: Lifted, target: Target) -> Target:
     """f(u) = F(x) u_(q+1)^r, with F extended and cut off, and reflected to the kernel's parity."""
     box, sign = kernel.box, 1 if kernel.parity == "even" else -1
     # Just enough terms for the extension to be smoother than the kernel's type.
-    extended = extend(on_cube(target, box), int(kernel.type(box.dim) + 0.5) + (kernel.inner.r < 1))
+    terms = int(kernel.type(box.dim) + 0.5)
+    if kernel.inner.r < 1:
+        terms += 1
+    extended = extend(on_cube(target, box), terms)
 
     def on_sphere(u: Array) -> Array:
         height = np.where(u[:, -1] == 0, 1e-100, u[:, -1])

@@ -10,7 +10,7 @@ from eignet.errors import InadmissibleError
 from eignet.kernels.differentiable import Regularity
 from eignet.kernels.svd import SVD
 from eignet.spaces.cloud import fix_signs
-from eignet.spaces.finite import FiniteSpace, hold_out, rows
+from eignet.spaces.finite import FiniteSpace, as_points, hold_out, rows
 from eignet.spectral.decay import NOISE, noise_floor, sequence_decay_rate
 
 MIN_SIDE, MAX_ENTRIES = 50, 1 << 26
@@ -55,7 +55,7 @@ class MatrixKernel(SVD):
         phi, columns = matrix @ psi / (width * values), np.arange(width)
         super().__init__(
             FiniteSpace(dimension, points, used, held_out, phi, frequencies),
-            FiniteSpace(dimension, columns[:, None] * 1.0, columns, columns[:0], psi, frequencies),
+            FiniteSpace(dimension, as_points(columns), columns, columns[:0], psi, frequencies),
             round(dimension * decay, 2),
         )
         self.singular_values = values

@@ -44,10 +44,14 @@ class PeriodicActivation:
         self._has_series = self.smoothness == np.inf and not self._harmonics[_SUMMED:].any()
         self._tables = {0: PeriodicTable(self._function)}
 
-    def two_sided(self) -> dict[int, complex]:
-        """The non-zero Fourier coefficients, of which a smooth activation has few."""
+    def require_series(self) -> None:
+        """Raise `InadmissibleError` unless it is smooth, with a short Fourier series."""
         if not self._has_series:
             raise InadmissibleError(FEW_ORDERS)
+
+    def two_sided(self) -> dict[int, complex]:
+        """The non-zero Fourier coefficients, of which a smooth activation has few."""
+        self.require_series()
         positive = {int(n): complex(self._harmonics[n]) for n in np.flatnonzero(self._harmonics)}
         return positive | {-n: c.conjugate() for n, c in positive.items()}
 

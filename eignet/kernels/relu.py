@@ -43,7 +43,7 @@ class _Power(NamedTuple):
             j, half = np.arange(parity, count, 2), (self.s + parity) / 2
             ratios = np.append(1, np.cumprod((self.s - j) / (j + self.s + q + 1)))
             spectrum[parity::2] = share * poch(0.5, half) / poch((q + 1) / 2, half) * ratios
-        return self.factor * spectrum[:count] + 0.0
+        return self.factor * spectrum[:count] + 0.0  # Adding zero turns −0.0 into 0.0.
 
     def laplacian(self, q: int) -> list["_Power"]:
         factor, s, sides = self
@@ -106,19 +106,19 @@ class ReLU(ZonalKernel):
     def max_bandwidth(self, q: int) -> float:
         return np.inf
 
-    def _require(self, order: float) -> None:
+    def _require_order(self, order: float) -> None:
         if order >= self.r + 0.5:
             raise InadmissibleError(f"ReLU({self.r:g}) has derivatives of order < {self.r + 0.5:g}")
 
     def summer(self, q: int, order: int) -> Summer:
-        self._require(order)
+        self._require_order(order)
         terms = [self._term]
         for _ in range(order // 2):
             terms = [part for term in terms for part in term.laplacian(q)]
         return _sum_of([term.slope() for term in terms] if order % 2 else terms)
 
     def bessel_summer(self, q: int, order: float) -> Summer:
-        self._require(order)
+        self._require_order(order)
         return _bessel_summer(self, q, order)
 
     def profile(self, q: int, t: Array) -> Array:
@@ -147,14 +147,16 @@ def _bessel_summer(kernel: ReLU, q: int, order: float) -> Summer:
     frequencies = gegenbauer.degree_frequencies(q, np.arange(count))
     rest = kernel.coefficients(q, np.arange(count)) * (1 + frequencies**2) ** (order / 2)
     odd, s = kernel.parity == "odd", kernel.r - order
+    first_degree = 1 if odd else 0
     # Where that power is a polynomial, the singularity is t^s log|t|: a difference of two powers.
-    powers = [s - 2e-3, s + 2e-3] if abs(math.remainder(s - odd, 2)) < 1e-3 else [s]
-    matched, terms = count // 2 + odd, []
+    powers = [s - 2e-3, s + 2e-3] if abs(math.remainder(s - first_degree, 2)) < 1e-3 else [s]
+    matched, terms = count // 2 + first_degree, []
     share = rest[matched] / len(powers)
-    for power in powers if s < 6 else []:
-        unit = _Power(1.0, power, "odd" if odd else "even")
-        terms.append(unit._replace(factor=share / unit.spectrum(q, count)[matched]))
-        rest -= terms[-1].spectrum(q, count)
+    if s < 6:  # Otherwise the series converges quickly as it is.
+        for power in powers:
+            unit = _Power(1.0, power, "odd" if odd else "even")
+            terms.append(unit._replace(factor=share / unit.spectrum(q, count)[matched]))
+            rest -= terms[-1].spectrum(q, count)
     roots = gegenbauer.root_multiplicities(q, count)
     amplitudes = rest * roots * roots * low_pass(frequencies / count)
     return _sum_of(terms, tabulated(series_table(q, amplitudes, resolution=512)))

@@ -25,7 +25,8 @@ def as_rotations(matrices: ArrayLike) -> Array:
     return np.asarray(left @ right)
 
 
-def check_size(rotations: Array, q: int) -> None:
+def check_dimension(rotations: Array, q: int) -> None:
+    """Raise `InadmissibleError` unless these are rotations of S^q."""
     if (size := rotations.shape[1]) != q + 1:
         raise InadmissibleError(
             f"the rotations are {size} × {size}, which suits only q = {size - 1}"
@@ -33,6 +34,7 @@ def check_size(rotations: Array, q: int) -> None:
 
 
 def check_group(rotations: Array) -> None:
+    """Raise `InadmissibleError` unless every product of the rotations is among them."""
     tree = spatial.KDTree(rotations.reshape(len(rotations), -1))
     for rotation in rotations:
         if tree.query((rotation @ rotations).reshape(len(rotations), -1))[0].max() > 10 * _TYPED:

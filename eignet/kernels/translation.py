@@ -52,9 +52,9 @@ class Translation(SpectralKernel, BesselKernel):
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         if bessel or order > 1:
-            harmonics = len(self.activation.two_sided()) ** self.q
-            if bessel and harmonics > 1024:
-                raise InadmissibleError("(I − Δ)^(a/2) needs too many harmonics for this q")
+            self.activation.require_series()
+        if bessel and len(self.activation.two_sided()) ** self.q > 1024:
+            raise InadmissibleError("(I − Δ)^(a/2) needs too many harmonics for this q")
 
     def input_width(self, centers: Array) -> int:
         return int(centers.shape[1] - self.q)

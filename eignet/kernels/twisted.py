@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function
 from eignet.kernels.derived import DerivedKernel
-from eignet.kernels.rotations import as_rotations, check_size
+from eignet.kernels.rotations import as_rotations, check_dimension
 from eignet.kernels.zonal import ZonalKernel
 from eignet.spaces.base import Space
 from eignet.targets.base import Target
@@ -22,7 +22,7 @@ class Twisted(DerivedKernel):
 
     def check(self, target: Target) -> None:
         super().check(target)
-        check_size(self.rotations, target.space.dim)
+        check_dimension(self.rotations, target.space.dim)
 
     def input_width(self, centers: Array) -> int:
         return int(self.rotations.shape[1])

@@ -17,7 +17,8 @@ def check_visible(seen: Array, target: Target) -> None:
 
     Past its end, `seen` is taken to repeat its last two entries.
     """
-    if (seen >= has_parity(np.arange(len(seen), dtype=np.float64), target.parity)).all():
+    possible = has_parity(np.arange(len(seen), dtype=np.float64), target.parity) > 0
+    if seen[possible].all():
         return
     if target.expandable:
         degrees = frequency_degrees(target.space.dim, target.series.frequencies)

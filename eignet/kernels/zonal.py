@@ -32,6 +32,8 @@ def _on_sphere(points: Array) -> Array:
 
 
 def tabulated(table: ZonalTable) -> Summer:
+    """Sums of the tabulated function, for points and centres that must be unit vectors."""
+
     def prepare(centers: Array, weights: Array) -> Function:
         total = ZonalSum(table, _on_sphere(centers), weights)
         return lambda x: total(_on_sphere(x))
@@ -40,6 +42,7 @@ def tabulated(table: ZonalTable) -> Summer:
 
 
 def series_table(q: int, amplitudes: Array, resolution: int = 64) -> ZonalTable:
+    """A table of Σ_j amplitudes[j] P_j(t) on S^q, as a function of 1 − t."""
     return ZonalTable(lambda u: gegenbauer.gegenbauer_sum(q, amplitudes, u), resolution)
 
 
@@ -78,17 +81,18 @@ class ZonalKernel(SphericalKernel):
         return np.asarray(self.coefficients(q, np.arange(64)) != 0)
 
     def amplitudes(self, q: int) -> Array:
-        """Those of σ_J G."""
+        """Ĝ(j) d_j H(λ_j/J): the factors of the P_j in σ_J G."""
         degrees = np.arange(self.cutoff)
         roots = gegenbauer.root_multiplicities(q, self.cutoff)
         kept = low_pass(gegenbauer.degree_frequencies(q, degrees) / self.cutoff)
         return np.trim_zeros(self.coefficients(q, degrees) * roots * roots * kept, "b")
 
     def summer(self, q: int, order: int) -> Summer:
-        """For Δ^k G if the order is 2k, and for its derivative in t if it is 2k + 1."""
+        """Sums of Δ^k G if the order is 2k, and of its derivative in t if it is 2k + 1."""
         return tabulated(_table(self, q, order, 0))
 
     def bessel_summer(self, q: int, order: float) -> Summer:
+        """Sums of (I − Δ)^(order/2) G."""
         return tabulated(_table(self, q, 0, order))
 
     def profile(self, q: int, t: Array) -> Array:

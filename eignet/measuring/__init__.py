@@ -1,1 +1,1 @@
-"""Errors of networks, measured apart from their construction."""
+"""Errors of networks, measured apart from their method."""

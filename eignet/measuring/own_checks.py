@@ -7,7 +7,7 @@ import numpy as np
 from eignet.arrays import Function
 from eignet.operators import Derivative, Operator, without_factors
 from eignet.probing.norms import TOLERANCE, relative_change
-from eignet.probing.probes import FIRST_ROUND, ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.probing.probes import FIRST_ROUND, ROUNDS, Magnitudes, Tabulated, magnitudes_of, probes
 from eignet.probing.search import Peaks
 from eignet.spaces.box import Box
 from eignet.targets.own import OwnTarget
@@ -37,7 +37,7 @@ class OwnChecks:
         self._dim, self._scan, self._noise = space.dim, target.scan, noise.level
         self._finer: Tabulated | None = None
         self.patches = 0.0
-        """As for `integral_norm`: enough that the probes cannot miss a layer of the gradient."""
+        """The `patches` of `integral_norm`: so many that no layer of the gradient is missed."""
         if without_factors(operator) == Derivative(1):
             finer = space.gradient(target, noise.step / 4)
             self._finer = Tabulated(space, operator(_StandIn(finer)))
@@ -47,9 +47,9 @@ class OwnChecks:
                 self.patches = _PATCHES_A_LAYER / self._scan.thinnest_layer
         points, weights = probes(space, 0)
         factors = operator(_StandIn(lambda x: np.ones(len(x))))(points)
-        self._noise *= float(weights @ sizes_of(factors))
+        self._noise *= float(weights @ magnitudes_of(factors))
 
-    def obstacle(self, p: float) -> str:
+    def why_unmeasurable(self, p: float) -> str:
         """Why no number of points would measure an error in L^p, if so."""
         if self._finer is None:
             return ""
@@ -62,17 +62,17 @@ class OwnChecks:
             return "the target has a layer that is too thin for points to measure its gradient"
         return ""
 
-    def doubt(self, value: float, p: float, sizes: Sizes, peaks: Peaks) -> str:
-        """Why `value`, the L^p norm of `sizes`, is not to be trusted, if so."""
-        if obstacle := self.obstacle(p):
-            return obstacle
+    def why_unresolved(self, value: float, p: float, magnitudes: Magnitudes, peaks: Peaks) -> str:
+        """Why `value`, the L^p norm of `magnitudes`, is not to be trusted, if so."""
+        if reason := self.why_unmeasurable(p):
+            return reason
         # Noise adds to a mean in quadrature, but to a maximum directly, and at its largest.
         if value < (32 if p == np.inf else 5) * self._noise:
             noisy = "values" if self._finer is None else "differences"
             return f"the error is at the level of the noise in the target's {noisy}"
         if self._finer is None or not value:
             return ""
-        change = relative_change(sizes, sizes.against(self._finer), p, peaks)
+        change = relative_change(magnitudes, magnitudes.against(self._finer), p, peaks)
         if change > (TOLERANCE if p == np.inf else TOLERANCE / 2):
             return "the error changes with the step of the differences for the target's gradient"
         return ""

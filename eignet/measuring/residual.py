@@ -21,7 +21,7 @@ from eignet.probing.norms import (
     held_out_norm,
     integral_norm,
 )
-from eignet.probing.probes import ROUNDS, Sizes, Tabulated, probes, sizes_of
+from eignet.probing.probes import ROUNDS, Magnitudes, Tabulated, magnitudes_of, probes
 from eignet.probing.search import Peaks
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
@@ -78,7 +78,7 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
 class Residual:
     """U(f − network) for an operator U. Its norms share their evaluations of the network.
 
-    `bandwidth` is that of the construction, if it has one, and tells how finely to search.
+    `bandwidth` is that of the method, if it has one, and tells how finely to search.
     """
 
     def __init__(
@@ -103,13 +103,13 @@ class Residual:
         return self._truth.values.function(x) - self._network_at(x)
 
     @cached_property
-    def _sizes(self) -> Sizes:
-        return Sizes(self._truth.values, self._network_at)
+    def _magnitudes(self) -> Magnitudes:
+        return Magnitudes(self._truth.values, self._network_at)
 
     @cached_property
     def _peaks(self) -> Peaks:
         places, budget = suspects(self._network, self._target.space)
-        return find_peaks(self._sizes, self._bandwidth, len(self._network), budget, places)
+        return find_peaks(self._magnitudes, self._bandwidth, len(self._network), budget, places)
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""
@@ -118,28 +118,30 @@ class Residual:
         found = self._sampled_norm(p)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
-        found = found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
+        found = found._replace(unresolved=self._why_unresolved(found.value, p) or found.unresolved)
         return with_tail(found, target, self._operator, p)
 
     def _sampled_norm(self, p: float) -> Measurement:
         target, space, size = self._target, self._target.space, len(self._network)
         if space.finite:
-            return held_out_norm(self._sizes, p)
+            return held_out_norm(self._magnitudes, p)
         if p == np.inf:
             return Measurement(float(self._peaks.heights.max()))
         patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, size)
         if patches and space.dim == 1 and size <= 2048:
             patches = 1 << 16  # On a line these points are cheap, and give four digits.
         if checks := self._truth.own:
-            rounds = 1 if checks.obstacle(p) else ROUNDS
-            return integral_norm(self._sizes, p, self._peaks, max(patches, checks.patches), rounds)
+            rounds = 1 if checks.why_unmeasurable(p) else ROUNDS
+            return integral_norm(
+                self._magnitudes, p, self._peaks, max(patches, checks.patches), rounds
+            )
         # A built-in target hides no feature, and up to p = 2 the network's own peaks weigh little.
-        return integral_norm(self._sizes, p, self._peaks if p > 2 else None, patches)
+        return integral_norm(self._magnitudes, p, self._peaks if p > 2 else None, patches)
 
-    def _doubt(self, value: float, p: float) -> str:
+    def _why_unresolved(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""
         network, target, order = self._network, self._target, self._operator.order
-        exact = sizes_of(self._truth.values.at_probes(0))
+        exact = magnitudes_of(self._truth.values.at_probes(0))
         scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
         if value < 1e-14 * network.total_variation + 1e-12 * scale:
             return "the error is at the level of rounding"
@@ -148,7 +150,7 @@ class Residual:
             if (order - regularity.order) * p > 0.75 * regularity.codimension:
                 return "the neurons' derivatives are too singular for points to measure their norm"
         checks = self._truth.own
-        return checks.doubt(value, p, self._sizes, self._peaks) if checks else ""
+        return checks.why_unresolved(value, p, self._magnitudes, self._peaks) if checks else ""
 
 
 def error(

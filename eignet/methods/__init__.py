@@ -1,1 +1,1 @@
-"""Constructions: from a kernel and a target to a network of a given size."""
+"""Methods: from a kernel and a target to a network of a given size."""

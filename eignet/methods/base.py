@@ -30,7 +30,7 @@ Seed = np.random.Generator | int
 
 @dataclass(frozen=True)
 class Approximant:
-    """A network, and what its construction knows without measuring it."""
+    """A network, and what its method knows without measuring it."""
 
     network: Network
     bandwidth: float = NAN

@@ -1,4 +1,4 @@
-"""What the constructions of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
+"""What the methods of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
 
 import contextlib
 from abc import abstractmethod
@@ -19,7 +19,7 @@ from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.targets.base import Target
 from eignet.theory import Rate
 
-_NOISE_DOUBT = 100
+_NOISE_MARGIN = 100
 """The theorem gives no constant for the noise term; it lies within this factor of ours."""
 
 _SCALE_BANDWIDTH = 32
@@ -27,7 +27,7 @@ _SCALE_BANDWIDTH = 32
 
 
 class Cubature(SpectralMethod):
-    """Comes only in certain sizes, and takes the largest that fits."""
+    """A method on a grid, which comes only in certain sizes. It takes the largest that fits."""
 
     kernel: SphericalKernel
 
@@ -91,11 +91,12 @@ class Cubature(SpectralMethod):
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
         end, needed = self.max_bandwidth, self._needed_bandwidth(largest)
         bias = self.biases(bandwidths, p, operator, end=end, needed=needed)
-        return np.array(blends(bias, noise, _NOISE_DOUBT))
+        return np.array(blends(bias, noise, _NOISE_MARGIN))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:
-        """By the documented rule and not by `bandwidth`, so that one which strays from it shows.
+        """The bandwidth at each size, by the documented rule.
 
+        It does not call `bandwidth`, so that a method which strays from the rule shows.
         NaN where there is no network, and past the series of a target that is no power law.
         """
         steps = np.array([self.steps(int(size)) for size in sizes], dtype=np.float64)

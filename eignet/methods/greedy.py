@@ -26,8 +26,8 @@ class Greedy(FittedMethod):
     """Adds one neuron at a time and projects on all. One run serves every size.
 
     It takes the atom that cuts the residual most *after* projection: the best of a pool,
-    improved by a local search. The first few choices decide much, so it goes on from the best
-    of four openings. With a `dictionary` of centres it is the textbook algorithm
+    improved by a local search. The first choices decide much, so it takes the first 48 steps four
+    times and goes on from the best. With a `dictionary` of centres it is the textbook algorithm
     instead, which takes the largest inner product with the residual, without normalising.
     Whenever the network doubles, so does the number of training points.
     The fit is checked at 48, 64, 96, 128, … neurons, and if it misses, the steps since the last

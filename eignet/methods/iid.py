@@ -22,13 +22,14 @@ from eignet.operators import IDENTITY, Operator
 from eignet.series.base import Series
 from eignet.series.ridges import RidgeSeries
 from eignet.series.zonal import ZonalSeries
+from eignet.spaces.base import require_basis
 from eignet.spectral.measures import SignedMeasure
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate
 
 _STEPS_AN_OCTAVE = 16
 
-_NOISE_DOUBT, _NOISE_DOUBT_UNDER_AN_OPERATOR = 2, 8
+_NOISE_MARGIN, _NOISE_MARGIN_UNDER_AN_OPERATOR = 2, 8
 """In norms other than plain L², the noise lies within this factor of the size foreseen."""
 
 
@@ -66,7 +67,8 @@ class Sampling(SpectralMethod):
         self._latest: tuple[float, SignedMeasure] | None = None
 
     @abstractmethod
-    def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure: ...
+    def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:
+        """The ν to draw from, with P = ∫ G(·, y) dν(y)."""
 
     @property
     def _reach(self) -> float:
@@ -77,7 +79,8 @@ class Sampling(SpectralMethod):
 
     @property
     @abstractmethod
-    def _reach_past_one_dimension(self) -> float: ...
+    def _reach_past_one_dimension(self) -> float:
+        """The `_reach` on a continuum of dimension 2 or more."""
 
     def _candidate(self, index: int) -> float:
         # The paper starts at N = 1. On a data-defined space, frequencies have the data's unit.
@@ -95,7 +98,7 @@ class Sampling(SpectralMethod):
         return self._moments[index]
 
     def _continued_moments(self, index: int, last: int) -> _Moments:
-        """Past the `last` exact candidate, for a target whose spectrum is a power law."""
+        """The moments past the `last` exact candidate, for a spectrum that is a power law."""
         end = self._exact_moments(last)
         half = self._exact_moments(last - _STEPS_AN_OCTAVE // self._stride)
         stretch, gamma = self._candidate(index) / self._candidate(last), self.source.smoothness()
@@ -150,7 +153,7 @@ class Sampling(SpectralMethod):
         return self._chosen(size).error if self.source is self.target else NAN
 
     def expected_curve(self, sizes: Array) -> Array | None:
-        """For a built-in power law, at every size. Otherwise NaN once the series runs out."""
+        """The root-mean-square L² errors. NaN past the series, unless that is a power law."""
         if self.source is not self.target:
             return None
         return self._followed(sizes, min(self.max_bandwidth, self._reach))[1]
@@ -172,8 +175,8 @@ class Sampling(SpectralMethod):
         else:
             noise = noise * gaussian_ratio(self.q, 0, p)
         bias = self.biases(bandwidths, p, operator, end=limit, needed=needed)
-        doubt = _NOISE_DOUBT if is_plain_l2(2, operator) else _NOISE_DOUBT_UNDER_AN_OPERATOR
-        return np.array(blends(bias, noise, doubt))
+        margin = _NOISE_MARGIN if is_plain_l2(2, operator) else _NOISE_MARGIN_UNDER_AN_OPERATOR
+        return np.array(blends(bias, noise, margin))
 
     def _gain_of_modes(self, bandwidths: Array, order: float, end: float) -> Array:
         """The root mean square of λ^order over the modes of the neurons drawn at each bandwidth."""
@@ -227,7 +230,7 @@ class Modewise(Sampling):
 
     def __init__(self, kernel: Kernel, target: Target, *, dyadic: bool = False) -> None:
         super().__init__(kernel, target, dyadic=dyadic)
-        self.source.space.basis.count(1)
+        require_basis(self.source.space)
 
     def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:
         return self.kernel.mode_measure(polynomial)
@@ -242,10 +245,10 @@ class Modewise(Sampling):
 
 
 class MonteCarlo(Sampling):
-    """The same with the modes summed first: y from |D_G P|, in any dimension.
+    """Independent neurons with y from |D_G P|: the modes summed first, in any dimension.
 
-    The modes then cancel, so V is smaller and the rate is γ/(2β) for γ ≤ β. A translation
-    kernel depends on the mode, so for it the two methods are one.
+    The modes then cancel, so the total variation V is smaller than for `Modewise`, and the rate is
+    γ/(2β) for γ ≤ β. A translation kernel depends on the mode, so for it the two methods are one.
     """
 
     def _measure(self, polynomial: Series, *, fine: bool) -> SignedMeasure:

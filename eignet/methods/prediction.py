@@ -1,4 +1,4 @@
-"""The error of a spectral construction, foreseen as the bias of σ_N f plus a noise term."""
+"""The error of a spectral method, foreseen as the bias of σ_N f plus a noise term."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +8,7 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.operators import Multiplication, Operator, without_factors
 from eignet.probing.norms import integral_norm, norm
-from eignet.probing.probes import Sizes, Tabulated, sizes_of
+from eignet.probing.probes import Magnitudes, Tabulated, magnitudes_of
 from eignet.series.base import BasisSeries, Series
 from eignet.series.zonal import ZonalSeries
 from eignet.targets.base import Target
@@ -151,18 +151,18 @@ def _norm(
     if maybe_zonal and isinstance(target.series, ZonalSeries):
         # A function of the polar angle needs no search, and the probes are stratified in it.
         if p == np.inf:
-            return float(sizes_of(function(space.landmarks(int(16 * bandwidth) + 1024))).max())
-        return integral_norm(Sizes(Tabulated(space, function)), p).value
+            return float(magnitudes_of(function(space.landmarks(int(16 * bandwidth) + 1024))).max())
+        return integral_norm(Magnitudes(Tabulated(space, function)), p).value
     found = norm(space, function, p, bandwidth=bandwidth).value
     if p == np.inf and target.poles is not None:
-        return max(found, float(sizes_of(function(target.poles)).max()))
+        return max(found, float(magnitudes_of(function(target.poles)).max()))
     return found
 
 
-def blends(bias: Array, noise: Array, doubt: float) -> list[Array]:
+def blends(bias: Array, noise: Array, margin: float) -> list[Array]:
     """Bias and noise together, with the least and the greatest factor that the noise may have.
 
     Where the two are of a size, the slopes are nearly those of each term alone. A term that is
     negligible even then has no say.
     """
-    return [np.hypot(bias, noise / doubt), np.hypot(bias, noise * doubt)]
+    return [np.hypot(bias, noise / margin), np.hypot(bias, noise * margin)]

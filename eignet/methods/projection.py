@@ -1,4 +1,7 @@
-"""The orthogonal projection of a target on a growing set of atoms."""
+"""The orthogonal projection of a target on a growing set of atoms.
+
+An *atom* is a neuron as a vector: its values at the training points, or its coefficients.
+"""
 
 import copy
 
@@ -89,7 +92,7 @@ class Projection:
         return True
 
     def weights(self, count: int) -> Array:
-        """Those of the best network on the first `count` centres."""
+        """The weights of the best network on the first `count` centres."""
         triangle, along = self._triangle[:count, :count], self._basis[:count] @ self.vectors.values
         # Tiny atoms are scaled up, or the solver would take them for rounding.
         norms = np.linalg.norm(triangle, axis=0) if self._fine else 1

@@ -65,8 +65,11 @@ class Quadrature(Cubature):
     def predicted_curves(
         self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
     ) -> Array:
-        """With a shape for the aligned places, whose error is k^(−r−1) times an integral of D
-        along the kink. That integral is about (I − Δ)^((r+1)/2) σ_N f."""
+        """The shapes of any cubature, and one for the places where kinks run along the grid.
+
+        There the error is k^(−r−1) times an integral of D along the kink, which is about
+        (I − Δ)^((r+1)/2) σ_N f.
+        """
         curves = super().predicted_curves(sizes, p, operator, largest=largest)
         if (aligned := self._aligned_exponent(p, operator.order)) == np.inf:
             return curves

@@ -20,6 +20,7 @@ Face = tuple[int, int]
 
 _MOST_EVALUATIONS = 1 << 31
 _SLAB = 1 << 19
+_AT_END = {-1: slice(0, 1), 1: slice(-1, None)}  # The nodes at each end of an axis.
 
 
 def _grid(*axes: Array) -> Array:
@@ -70,7 +71,7 @@ class Stratified(Cubature):
         return np.vander(2 * t - 1, len(self._nodes)) @ to_monomials
 
     def _integrals(self, density: Function, steps: int) -> Array:
-        """Of each node's piecewise Lagrange function against a density on [−1, 1]^q."""
+        """The integral of each node's piecewise Lagrange function against a density on a face."""
         t, w = np.polynomial.legendre.leggauss(self._gauss_points)
         t, cells = (t + 1) / 2, np.arange(steps)
         axis = ((cells[:, None] + t) * (2 / steps) - 1).ravel()
@@ -120,15 +121,10 @@ class Stratified(Cubature):
             self._latest = steps, {face: self._integrals(densities[face], steps) for face in faces}
         fixed = {face: integrals.copy() for face, integrals in self._latest[1].items()}
         starts = np.arange(float(steps))
-        along, cells = (
-            np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1,
-            _grid(*[starts] * q),
-        )
-        points, weights, filled = (
-            np.empty((self.neurons(steps), q + 1)),
-            np.empty(self.neurons(steps)),
-            0,
-        )
+        along = np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1
+        cells = _grid(*[starts] * q)
+        points, weights = np.empty((self.neurons(steps), q + 1)), np.empty(self.neurons(steps))
+        filled = 0
         for face in faces:
             within = rng.random(cells.shape)
             drawn = (cells + within) * (2 / steps) - 1
@@ -155,7 +151,7 @@ def _hand_over_edges(fixed: dict[Face, Array], face: Face, count: int) -> Array:
     axis, side = face
     own = fixed.pop(face)
     for other, end in itertools.product(range(count), (-1, 1)):
-        edge = np.moveaxis(own, other, 0)[-(end > 0) :][:1]
-        np.moveaxis(fixed[other, end], axis - 1, 0)[-(side > 0)] += edge[0]
+        edge = np.moveaxis(own, other, 0)[_AT_END[end]]
+        np.moveaxis(fixed[other, end], axis - 1, 0)[_AT_END[side]] += edge
         edge[:] = 0
     return own[(slice(1, -1),) * count]

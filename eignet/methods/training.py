@@ -29,6 +29,7 @@ class Samples(NamedTuple):
     values: Array
 
     def part(self, rows: slice) -> "Samples":
+        """The samples in these rows."""
         return Samples(self.points[rows], self.weights[rows], self.values[rows])
 
     def vectors(self, kernel: Kernel) -> Vectors:

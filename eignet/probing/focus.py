@@ -56,5 +56,5 @@ class Focus:
     def adapt(self, balls: Indices, terms: Array) -> None:
         """Favour the balls whose points gave the largest terms, which lowers the variance."""
         squares = np.bincount(balls, terms**2, self._shares.size).reshape(self._shares.shape)
-        if (wanted := np.sqrt(self._shares * squares)).any():
-            self._shares = 0.25 * self._prior + 0.75 * wanted / wanted.sum()
+        if (optimal := np.sqrt(self._shares * squares)).any():
+            self._shares = 0.25 * self._prior + 0.75 * optimal / optimal.sum()

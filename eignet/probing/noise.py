@@ -28,7 +28,7 @@ class Noise(NamedTuple):
 
 
 def noise_of(space: Space, function: Function) -> Noise:
-    """From sixth differences along short lines, in which all but rounding cancels.
+    """A function's rounding, from sixth differences along short lines, in which all else cancels.
 
     A coarsely rounded function is constant along a very short line, so each line is lengthened
     until most of its values differ. Where the function is truly constant, they never do.

@@ -11,14 +11,14 @@ from eignet.probing.focus import Focus
 from eignet.probing.probes import (
     FIRST_ROUND,
     ROUNDS,
-    Sizes,
+    Magnitudes,
     Tabulated,
     measuring_stream,
     probes,
 )
 from eignet.probing.scan import scan
 from eignet.probing.search import Peaks, search
-from eignet.spaces.base import Space, continuum
+from eignet.spaces.base import Space, require_continuum
 
 TOLERANCE = 0.02
 """Points are added until two standard errors are under this share of the norm."""
@@ -33,13 +33,14 @@ class Measurement(NamedTuple):
 
 
 def check_exponent(p: float) -> None:
+    """Raise `InadmissibleError` unless 1 ≤ p ≤ ∞."""
     if not p >= 1:
         raise InadmissibleError(f"norms need 1 ≤ p ≤ inf, not p = {p:g}")
 
 
-def held_out_norm(sizes: Sizes, p: float) -> Measurement:
+def held_out_norm(magnitudes: Magnitudes, p: float) -> Measurement:
     """The norm over a finite space's held-out rows, taken as a sample of all its rows."""
-    values = sizes.at_probes(0)
+    values = magnitudes.at_probes(0)
     scale = float(values.max())
     if p == np.inf or not 0 < scale < np.inf:
         return Measurement(scale)
@@ -49,27 +50,27 @@ def held_out_norm(sizes: Sizes, p: float) -> Measurement:
 
 
 def find_peaks(
-    sizes: Sizes,
+    magnitudes: Magnitudes,
     bandwidth: float,
     detail: float = 0,
     budget: int = 0,
     suspects: Sequence[Array] = (),
 ) -> Peaks:
     """`search` from the first probes, the landmarks and features, and any further `suspects`."""
-    space = continuum(sizes.space)
-    seen = Peaks(probes(space, 0).points, sizes.at_probes(0))
-    seen = seen.joined(Peaks(*sizes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
+    space = require_continuum(magnitudes.space)
+    seen = Peaks(probes(space, 0).points, magnitudes.at_probes(0))
+    seen = seen.joined(Peaks(*magnitudes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
     for points in suspects:
-        seen = seen.joined(Peaks.of(sizes, points))
+        seen = seen.joined(Peaks.of(magnitudes, points))
     if not np.isfinite(seen.heights).all():
         return seen.only(np.flatnonzero(~np.isfinite(seen.heights))[:1])
-    return search(space, sizes, seen, max(detail, FIRST_ROUND), budget)
+    return search(space, magnitudes, seen, max(detail, FIRST_ROUND), budget)
 
 
-def _focus_on(sizes: Sizes, p: float, peaks: Peaks) -> Focus | None:
-    """None if the peaks are so low that the probes cannot miss much of the norm there."""
-    space, top = continuum(sizes.space), peaks.heights.max()
-    mean = probes(space, 0).weights @ (sizes.at_probes(0) / top) ** p
+def _focus_on(magnitudes: Magnitudes, p: float, peaks: Peaks) -> Focus | None:
+    """A law for extra points about the peaks. None if they hold too little of the norm."""
+    space, top = require_continuum(magnitudes.space), peaks.heights.max()
+    mean = probes(space, 0).weights @ (magnitudes.at_probes(0) / top) ** p
     # A set that holds under 2 probes on average may well hold none.
     if TOLERANCE * min(p, 4) * mean > 2 / FIRST_ROUND:
         return None
@@ -77,44 +78,53 @@ def _focus_on(sizes: Sizes, p: float, peaks: Peaks) -> Focus | None:
 
 
 def _terms(
-    sizes: Sizes, p: float, scale: float, stage: int, focus: Focus | None, ratio: float = 1 / 2
+    magnitudes: Magnitudes,
+    p: float,
+    scale: float,
+    stage: int,
+    focus: Focus | None,
+    ratio: float = 1 / 2,
 ) -> Array:
-    """A round's terms. Their sum, over its number of probes, is a mean of (sizes/scale)^p.
+    """A round's terms. Their sum, over its number of probes, is a mean of (magnitudes/scale)^p.
 
     With a `focus`, it draws `ratio` more points for each probe. The two kinds share the integral
     in proportion to their densities, which is the balance heuristic.
     """
-    points, weights = probes(sizes.space, stage)
-    terms: Array = len(weights) * weights * (sizes.at_probes(stage) / scale) ** p
+    points, weights = probes(magnitudes.space, stage)
+    terms: Array = len(weights) * weights * (magnitudes.at_probes(stage) / scale) ** p
     if focus is None:
         return terms
     drawn, balls = focus.draw(int(ratio * len(weights)), measuring_stream(1, stage))
-    focused = (sizes(drawn) / scale) ** p / (1 + ratio * focus.density(drawn))
+    focused = (magnitudes(drawn) / scale) ** p / (1 + ratio * focus.density(drawn))
     terms = np.append(terms / (1 + ratio * focus.density(points)), focused)
     focus.adapt(balls, focused)
     return terms
 
 
 def integral_norm(
-    sizes: Sizes, p: float, peaks: Peaks | None = None, patches: float = 0, rounds: int = ROUNDS
+    magnitudes: Magnitudes,
+    p: float,
+    peaks: Peaks | None = None,
+    patches: float = 0,
+    rounds: int = ROUNDS,
 ) -> Measurement:
     """The L^p norm for finite p, with further points about the function's `peaks` if they matter.
 
     `patches` is the number of places in any one of which the norm might be concentrated:
     there will be several points for each, whatever the standard error suggests.
     """
-    scale = float(sizes.at_probes(0).max())
+    scale = float(magnitudes.at_probes(0).max())
     if peaks is not None:
         scale = float(peaks.heights.max(initial=scale))
     if scale == 0 or not np.isfinite(scale):
         return Measurement(scale, 0.0)
-    focus = None if peaks is None else _focus_on(sizes, p, peaks)
+    focus = None if peaks is None else _focus_on(magnitudes, p, peaks)
     total = variance = count = 0.0
     settled = False
     for stage in range(rounds):
         # Once the peaks are measured, further rounds are for the patches alone.
-        terms = _terms(sizes, p, scale, stage, focus, 1 / 32 if settled else 1 / 2)
-        total, count = total + terms.sum(), count + len(sizes.at_probes(stage))
+        terms = _terms(magnitudes, p, scale, stage, focus, 1 / 32 if settled else 1 / 2)
+        total, count = total + terms.sum(), count + len(magnitudes.at_probes(stage))
         variance += (np.diff(terms) ** 2).sum() / 2  # Neighbouring strata stand in for replicates.
         value = scale * (total / count) ** (1 / p)
         spread = 2 * np.sqrt(variance) / total if total else np.inf
@@ -122,16 +132,18 @@ def integral_norm(
         settled = spread < min(TOLERANCE * p, 0.25)
         if settled and count >= 4 * patches:
             break
-    doubt = "" if settled else f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
+    unresolved = (
+        "" if settled else f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
+    )
     if peaks is not None and np.isfinite(value):
         if value > (1 + TOLERANCE) * scale or (focus and focus.unseen > TOLERANCE * total / count):
-            doubt = doubt or "the error has a peak that is too narrow to measure"
+            unresolved = unresolved or "the error has a peak that is too narrow to measure"
         value = min(value, scale)  # No norm is above the sup norm.
-    return Measurement(float(value), float(spread / p), doubt)
+    return Measurement(float(value), float(spread / p), unresolved)
 
 
-def relative_change(sizes: Sizes, other: Sizes, p: float, peaks: Peaks) -> float:
-    """By what share the norm of `other` differs from that of `sizes`, whose `peaks` these are.
+def relative_change(magnitudes: Magnitudes, other: Magnitudes, p: float, peaks: Peaks) -> float:
+    """By what share the norm of `other` differs from that of `magnitudes`, whose `peaks` these are.
 
     Both are taken at the same points, so that few are enough.
     """
@@ -139,7 +151,8 @@ def relative_change(sizes: Sizes, other: Sizes, p: float, peaks: Peaks) -> float
     if p == np.inf:
         return float(abs(other(peaks.points).max() / scale - 1))
     first, second = (
-        _terms(each, p, scale, 0, _focus_on(sizes, p, peaks)).sum() for each in (sizes, other)
+        _terms(each, p, scale, 0, _focus_on(magnitudes, p, peaks)).sum()
+        for each in (magnitudes, other)
     )
     return float(abs((second / first) ** (1 / p) - 1))
 
@@ -177,11 +190,11 @@ def norm(space: Space, function: Function, p: float = 2, *, bandwidth: float = 0
     check_exponent(p)
     function = _guarded(function)
     if space.finite:
-        return held_out_norm(Sizes(Tabulated(space, function)), p)
+        return held_out_norm(Magnitudes(Tabulated(space, function)), p)
     finite = _without_poles(function)
-    features = None if bandwidth else scan(continuum(space), finite).features
-    sizes = Sizes(Tabulated(space, function, features))
+    features = None if bandwidth else scan(require_continuum(space), finite).features
+    magnitudes = Magnitudes(Tabulated(space, function, features))
     if p == np.inf:
-        return Measurement(float(find_peaks(sizes, bandwidth).heights.max()))
-    peaks = find_peaks(Sizes(Tabulated(space, finite, features)), bandwidth)
-    return integral_norm(sizes, p, peaks)
+        return Measurement(float(find_peaks(magnitudes, bandwidth).heights.max()))
+    peaks = find_peaks(Magnitudes(Tabulated(space, finite, features)), bandwidth)
+    return integral_norm(magnitudes, p, peaks)

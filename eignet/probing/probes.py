@@ -13,13 +13,13 @@ from eignet.spaces.base import Space
 FIRST_ROUND, ROUNDS = 6144, 8  # Each round doubles the total, to 786,432 points.
 
 
-def sizes_of(values: Array) -> Array:
+def magnitudes_of(values: Array) -> Array:
     """Absolute values of numbers, or lengths of vectors."""
     return np.abs(values) if values.ndim == 1 else np.asarray(np.linalg.norm(values, axis=1))
 
 
 def measuring_stream(*key: int) -> np.random.Generator:
-    """Random numbers that no construction draws from."""
+    """Random numbers that no method draws from."""
     return np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31, *key)))
 
 
@@ -49,7 +49,7 @@ class Tabulated:
         self.at_places = lru_cache(maxsize=32)(lambda count: function(places(count)))
 
 
-class Sizes:
+class Magnitudes:
     """|exact − approximation|, or the length of that vector."""
 
     def __init__(self, exact: Tabulated, approximation: Function | None = None) -> None:
@@ -57,23 +57,26 @@ class Sizes:
         self._exact, self._approximation = exact, approximation
         self._at_probes: dict[int, Array] = {}
 
-    def against(self, exact: Tabulated) -> Sizes:
-        """The sizes of the same approximation's error against another function."""
-        return Sizes(exact, self._approximation)
+    def against(self, exact: Tabulated) -> Magnitudes:
+        """The magnitudes of the same approximation's error against another function."""
+        return Magnitudes(exact, self._approximation)
 
     def _given(self, exact: Array, x: Array) -> Array:
-        return sizes_of(exact if self._approximation is None else exact - self._approximation(x))
+        return magnitudes_of(
+            exact if self._approximation is None else exact - self._approximation(x)
+        )
 
     def __call__(self, x: Array) -> Array:
         return self._given(self._exact.function(x), x)
 
     def at_probes(self, stage: int) -> Array:
+        """The magnitudes at the points that this round of measuring adds."""
         if stage not in self._at_probes:
             points = probes(self.space, stage).points
             self._at_probes[stage] = self._given(self._exact.at_probes(stage), points)
         return self._at_probes[stage]
 
     def at_places(self, count: int) -> tuple[Array, Array]:
-        """The places that a search starts from, with `count` along a line, and the sizes there."""
+        """Where a search starts, with `count` places along a line, and the magnitudes there."""
         points = self._exact.places(count)
         return points, self._given(self._exact.at_places(count), points)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eignet.arrays import Array, Function, Indices
-from eignet.probing.probes import measuring_stream, sizes_of
+from eignet.probing.probes import magnitudes_of, measuring_stream
 from eignet.probing.search import Peaks, separated, step_up
 from eignet.spaces.base import Continuum
 
@@ -46,7 +46,7 @@ class _Chords(NamedTuple):
 
     @classmethod
     def about(cls, space: Continuum, middles: Array, halves: Array) -> _Chords:
-        """Cut short where they would leave the space."""
+        """The chords `middles` ± `halves`, cut short where they would leave the space."""
         starts = space.settle(middles - halves)
         return cls(starts, space.displacement(starts, space.settle(middles + halves)))
 
@@ -69,17 +69,17 @@ class _Level(NamedTuple):
     chords: _Chords
     bends: Array
     ranges: Array
-    sizes: Array
+    magnitudes: Array
 
 
 def chord_count(dim: int) -> int:
-    """Past 8 dimensions no number of points would find a narrow bump, so there are fewer."""
+    """How many chords to scan. Fewer past 8 dimensions, where none would find a narrow bump."""
     return _BLOCK * min(max(128 // dim, 1), 16)
 
 
 def _bends(space: Continuum, function: Function, halves: Array, middles: Array) -> Array:
     first, middle, last = _Chords.about(space, middles, halves).values(space, function, 3)
-    return sizes_of(first - 2 * middle + last)
+    return magnitudes_of(first - 2 * middle + last)
 
 
 def _most_bent(space: Continuum, function: Function, radius: float) -> tuple[Peaks, Array]:
@@ -136,7 +136,7 @@ def _pursue(
 
 def _floors(levels: list[_Level], noise: float) -> Array:
     """For each chord, the size under which a bend may be mere rounding."""
-    return 300 * noise + 1e-13 * levels[0].sizes
+    return 300 * noise + 1e-13 * levels[0].magnitudes
 
 
 def _holder_exponent(levels: list[_Level], noise: float) -> float:

@@ -23,7 +23,7 @@ class _Generation(NamedTuple):
     """New points about the best so far. Lengths are in units of the spacing of the peaks."""
 
     share: float
-    """Of the whole budget."""
+    """Its share of the whole budget of points."""
     reach: float
     children: int
     apart: float
@@ -48,12 +48,15 @@ class Peaks(NamedTuple):
 
     @classmethod
     def of(cls, function: Heights, points: Array) -> Peaks:
+        """The points, with the function's heights there."""
         return cls(points, function(points) if len(points) else np.empty(0))
 
     def joined(self, other: Peaks) -> Peaks:
+        """These peaks, followed by the others."""
         return Peaks(np.vstack([self.points, other.points]), np.append(self.heights, other.heights))
 
     def only(self, rows: Indices) -> Peaks:
+        """The peaks in these rows."""
         return Peaks(self.points[rows], self.heights[rows])
 
     def highest(self, count: int) -> Peaks:
@@ -72,7 +75,7 @@ def separated(space: Continuum, peaks: Peaks, count: int, distance: float) -> In
 
 
 def _best_in_each_cube(peaks: Peaks, side: float) -> Peaks:
-    """For peaks in order from the highest down. It is cruder than `separated`, but quicker."""
+    """The first of the sorted peaks in each cube: cruder than `separated`, but quicker."""
     cubes = np.floor(peaks.points / side)
     labels = (cubes * np.random.default_rng(0).random(cubes.shape[1])).sum(axis=1)  # One to a cube.
     return peaks.only(np.sort(np.unique(labels, return_index=True)[1]))

@@ -35,7 +35,8 @@ class Series(ABC):
     def __call__(self, x: Array) -> Array: ...
 
     @abstractmethod
-    def gradient(self) -> Function: ...
+    def gradient(self) -> Function:
+        """The gradient, in the coordinates of the points."""
 
     @abstractmethod
     def measure(self, *, fine: bool) -> SignedMeasure:
@@ -51,6 +52,7 @@ class Series(ABC):
         return float(self.coefficients @ self.coefficients)
 
     def times(self, factors: Array) -> Self:
+        """The series with each coefficient multiplied by its factor."""
         return self.having(self.coefficients * factors)
 
     def filtered(self, bandwidth: float) -> Self:

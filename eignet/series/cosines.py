@@ -22,6 +22,7 @@ class CosineSeries:
 
     @cached_property
     def at_angles(self) -> Callable[[Array], Array]:
+        """The series as a function of θ."""
         return trigonometric(self.cosines)
 
     def __call__(self, x: Array) -> Array:

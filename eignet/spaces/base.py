@@ -112,8 +112,13 @@ class Continuum(Space):
         return points[:0]
 
 
-def continuum(space: Space) -> Continuum:
-    """The same space, which must have balls."""
+def require_basis(space: Space) -> Basis:
+    """The space's explicit basis. Raises `InadmissibleError` if it has none."""
+    return space.basis
+
+
+def require_continuum(space: Space) -> Continuum:
+    """The same space. Raises `TypeError` unless it is a `Continuum`."""
     if not isinstance(space, Continuum):
         raise TypeError(f"{type(space).__name__} must be finite, or a subclass of Continuum")
     return space

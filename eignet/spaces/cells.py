@@ -59,6 +59,7 @@ class Cells:
 
     @classmethod
     def whole(cls, chart: Chart) -> Cells:
+        """One cell, which is the chart's whole cube."""
         return cls(chart, np.zeros((1, chart.dim)), np.ones((1, chart.dim)))
 
     def __len__(self) -> int:
@@ -66,6 +67,7 @@ class Cells:
 
     @property
     def volumes(self) -> Array:
+        """The measure of each cell."""
         return np.asarray(self.widths.prod(axis=1))
 
     def rule(self, rng: np.random.Generator) -> Rule:
@@ -74,7 +76,7 @@ class Cells:
         return Rule(self.chart.to_space(self._draw(rng)[order]), self.volumes[order])
 
     def evenly_split(self, count: int) -> Cells:
-        """With each cell halved until its measure is under 2/`count`."""
+        """These cells, each halved until its measure is under 2/`count`."""
         cells = self
         while (large := cells.volumes * count >= 2).any():
             cells = cells._select(~large)._join(cells._select(large)._halves())

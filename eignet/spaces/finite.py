@@ -23,6 +23,7 @@ def rows(points: Array) -> Indices:
 
 
 def as_points(numbers: Indices) -> Array:
+    """The points (n, 1) of a finite space that stand for these row numbers."""
     return numbers[:, None].astype(np.float64)
 
 

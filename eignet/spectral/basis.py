@@ -23,7 +23,8 @@ class Basis(ABC):
         """How many functions have a frequency under `bandwidth`."""
 
     @abstractmethod
-    def frequencies(self, count: int) -> Array: ...
+    def frequencies(self, count: int) -> Array:
+        """λ_ℓ for ℓ < count."""
 
     @abstractmethod
     def matrix(self, x: Array, count: int) -> Array:
@@ -38,7 +39,8 @@ class Basis(ABC):
         """Σ_i weights[i] φ_ℓ(x_i), for ℓ < count."""
 
     @abstractmethod
-    def gradient(self, coefficients: Array) -> Function: ...
+    def gradient(self, coefficients: Array) -> Function:
+        """The gradient of Σ_ℓ coefficients[ℓ] φ_ℓ."""
 
     @abstractmethod
     def rule(self) -> Rule:
@@ -46,7 +48,7 @@ class Basis(ABC):
 
     @abstractmethod
     def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
-        """See `Series.measure`."""
+        """The signed measure with this series as density: `fine` to draw from, else coarse."""
 
     @abstractmethod
     def absolute_means(self, count: int) -> Array:

@@ -34,6 +34,7 @@ class Mixture:
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         # Points come out grouped by part, in chunks, so that no temporary is as large as they.
+        """Independent points from |ν|/V, and the sign of ν at each."""
         chances = np.abs(self._masses) if self.variation else np.ones(len(self._masses))
         ends = rng.multinomial(count, chances / chances.sum()).cumsum()
         points, signs = np.empty((0, 0)), np.empty(count)
@@ -58,6 +59,7 @@ class Carried:
         self.variation = measure.variation
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Independent points from |ν|/V, and the sign of ν at each."""
         points, signs = self._measure.draw(count, rng)
         return self._chart(points), signs
 

@@ -55,7 +55,7 @@ class Power:
 
 @lru_cache(maxsize=256)
 def power_of(exponent: float, sides: Sides) -> Power:
-    """Prepare a power for the kernels."""
+    """Prepare a power for the hot loops."""
     if not -1 < exponent <= MAX_POWER:
         raise ValueError(f"the power must be above -1 and at most {MAX_POWER}, not {exponent}")
     if sides not in _MIRRORS:

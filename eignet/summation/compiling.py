@@ -44,13 +44,13 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
     return dispatcher
 
 
-def kernel(function: F) -> F:
+def hot_loop(function: F) -> F:
     """Compile a function that allocates nothing, and so needs no reference counts."""
     return compiled(function, _nrt=False)
 
 
 def inlined(function: F) -> F:
-    """Compile a part of a kernel, to be merged into its callers. Python cannot call it."""
+    """Compile a part of a hot loop, to be merged into its callers. Python cannot call it."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
     return cast(F, _dispatcher(function, options))
 

@@ -1,4 +1,4 @@
-"""Check the arguments of a sum, and give them the one layout for which the kernels compile."""
+"""Check the arguments of a sum, and give them the one layout for which the loops compile."""
 
 import numpy as np
 from numpy.typing import ArrayLike

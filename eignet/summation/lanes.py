@@ -1,7 +1,7 @@
 """A numba type that holds `WIDTH` numbers in vector registers, one for each point of a tile.
 
 Lanes take arithmetic, comparisons and bit operations, with each other and with scalars. Writing
-the vectors out, where the optimiser would have to find them, makes the kernels' speed independent
+the vectors out, where the optimiser would have to find them, makes the loops' speed independent
 of the dimension and quick to compile. LLVM splits them into whatever registers the processor has.
 
 Nothing here checks bounds or wraps a negative index.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Indices
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits, where
 from eignet.summation.pieces import Profile, elementwise, evaluate, interpolate
@@ -113,7 +113,7 @@ def _look_up(angle: Lanes, pieces: Array, table: int = 0) -> Lanes:
     return evaluate(pieces, index, position - (rounded - ROUNDER))
 
 
-@kernel
+@hot_loop
 def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: Array) -> None:
     d, q = modes.shape[1], shifts.shape[1]
     for start in range(0, len(w), _BLOCK):
@@ -131,7 +131,7 @@ def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: A
             store(sums, tile, 0, load(sums, tile, 0) + partial)
 
 
-@kernel
+@hot_loop
 def _add_runs(
     x: Array, modes: Array, runs: Indices, neurons: Array, rests: Array, pieces: Array, sums: Array
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.inputs import matrix
 from eignet.summation.lanes import WIDTH, Lanes, aligned, load, store
 from eignet.summation.shuffles import ROW, fetch_rows
@@ -52,7 +52,7 @@ def elementwise(look_up: Activation, pieces: Array, arguments: ArrayLike, name: 
 
 @cache
 def _in_place(look_up: Activation) -> Callable[[Array, Array], None]:
-    @kernel
+    @hot_loop
     def apply(pieces: Array, row: Array) -> None:
         for start in range(0, row.shape[1] - WIDTH, WIDTH):
             store(row, 0, start, look_up(load(row, 0, start), pieces))

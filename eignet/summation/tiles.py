@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from eignet.arrays import Array
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import (
     WIDTH,
     Lanes,
@@ -103,7 +103,7 @@ def transpose(rows: Array, order: Any, start: int, count: int, tile: Array, firs
             tile[np.uint64(first + c), lane] = rows[_row(order, start + lane), c]
 
 
-@kernel
+@hot_loop
 def _lay_out(x: Array, tiles: Array) -> None:
     for start in range(0, len(x), WIDTH):
         transpose(x, None, start, min(WIDTH, len(x) - start), tiles, start // WIDTH * x.shape[1])
@@ -154,7 +154,7 @@ def tile_adder(pairing: Pairing, activation: Activation) -> Callable[..., None]:
 
 @cache
 def _all_tiles(add_tile: Callable[..., None]) -> Callable[..., None]:
-    @kernel
+    @hot_loop
     def add_all(x: Array, y: Array, w: Array, block: int, table: Array, sums: Array) -> None:
         d, k = y.shape[1], w.shape[1]
         for start in range(0, len(y), block):
@@ -167,7 +167,7 @@ def _all_tiles(add_tile: Callable[..., None]) -> Callable[..., None]:
 
 @cache
 def _across_centers(pairing: Pairing, activation: Activation) -> Callable[..., None]:
-    @kernel
+    @hot_loop
     def add_lanes(x: Array, y: Array, w: Array, table: Array, tile: Array, sums: Array) -> None:
         d, k = y.shape[1], w.shape[1]
         for start in range(0, len(y), WIDTH):

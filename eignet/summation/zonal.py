@@ -18,7 +18,7 @@ _TREE_POINTS = 64
 # In its trial, a tree's error must be within one of these pairs of shares of the sums and of Σ|w|.
 # The second admits weights that cancel heavily, if the error is no more than their own rounding.
 _ALLOWED = (1e-9, 1e-11), (1e-7, 1e-16)
-# The kernels work with the squared chord, 2u, which runs up to 4.
+# The hot loops work with the squared chord, 2u, which runs up to 4.
 _OCTAVES = 45
 _SMALLEST = 4 * 2.0**-_OCTAVES
 _LARGEST = float(np.nextafter(4, 0))

@@ -20,7 +20,10 @@ Parity = Literal["even", "odd", "both"]
 
 def has_parity(degrees: Array, parity: Parity) -> Array:
     """1 for the degrees of that parity, 0 for the others."""
-    return np.asarray((parity == "both") | (degrees % 2 == (parity == "odd")), dtype=np.float64)
+    if parity == "both":
+        return np.ones(np.shape(degrees))
+    remainder = 1 if parity == "odd" else 0
+    return np.asarray(degrees % 2 == remainder, dtype=np.float64)
 
 
 class Target(ABC):
@@ -58,10 +61,12 @@ class Target(ABC):
         """Past this, the end of the `series` distorts the degree of approximation."""
 
     @abstractmethod
-    def derivative(self, order: int) -> Function: ...
+    def derivative(self, order: int) -> Function:
+        """Δ^k f for the order 2k, and its gradient for 2k + 1."""
 
     @abstractmethod
-    def bessel(self, order: float) -> Function: ...
+    def bessel(self, order: float) -> Function:
+        """(I − Δ)^(order/2) f."""
 
     @property
     def expandable(self) -> bool:
@@ -108,7 +113,8 @@ class Target(ABC):
 class Profile(Protocol):
     """A quicker or more accurate way to evaluate a target than its series."""
 
-    def derivative(self, order: int) -> Function: ...
+    def derivative(self, order: int) -> Function:
+        """Δ^k f for the order 2k, and its gradient for 2k + 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +128,7 @@ class BuiltIn(Target):
     space: Space
     make: Callable[[], tuple[Series, Profile]] = field(repr=False)
     gamma: float
-    limit: float
+    resolved_bandwidth: float
     parity: Parity = "both"
     gain: float = 0.0
     homogeneous: bool = False
@@ -148,7 +154,7 @@ class BuiltIn(Target):
 
     @property
     def max_bandwidth(self) -> float:
-        return self.limit
+        return self.resolved_bandwidth
 
     @cached_property
     def _scaled_tail(self) -> Tail | None:

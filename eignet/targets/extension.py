@@ -15,11 +15,11 @@ def on_cube(function: Function, box: Box) -> Function:
 
 
 def extend(function: Function, terms: int) -> Function:
-    """From [−1, 1]^q to R^q, fading to zero at the faces of [−2, 2]^q.
+    """Extend a function from [−1, 1]^q to R^q, fading to zero at the faces of [−2, 2]^q.
 
     By Hestenes' reflection F(1 + s) = Σ c_k F(1 − b_k s), so the function need not be defined
     outside the cube. It keeps an L² smoothness of up to `terms` + 1/2; each further term makes
-    the extension of a wiggly function some four times larger.
+    the extension of an oscillating function some four times larger.
     """
     depths = 1 - np.cos(np.linspace(0, np.pi, terms))
     shares = np.linalg.solve(np.vander(-depths, increasing=True).T, np.ones(terms))

@@ -11,7 +11,7 @@ from eignet.errors import InadmissibleError
 from eignet.probing.noise import Noise, noise_of
 from eignet.probing.scan import Scan, scan
 from eignet.series.base import BasisSeries
-from eignet.spaces.base import Space, continuum
+from eignet.spaces.base import Space, require_continuum
 from eignet.spaces.box import Box
 from eignet.spaces.torus import Torus
 from eignet.targets.approximation import estimate_smoothness
@@ -37,7 +37,8 @@ def checked(function: Callable[[Array], Any], role: str) -> Function:
         if not (finite := np.isfinite(values)).all():
             first = finite.argmin()
             where = np.array2string(x[first], precision=4, threshold=8, max_line_width=200)
-            raise ValueError(f"the {role} returns {values[first]} at {where}".replace("nan", "NaN"))
+            value = "NaN" if np.isnan(values[first]) else values[first]
+            raise ValueError(f"the {role} returns {value} at {where}")
         return values.astype(np.float64)
 
     return lambda x: np.concatenate(
@@ -78,7 +79,7 @@ class OwnTarget(Target):
     @cached_property
     def scan(self) -> Scan:
         """What one dense look at the function finds. It serves every network that is measured."""
-        return scan(continuum(self.space), self, self.value_noise.level)
+        return scan(require_continuum(self.space), self, self.value_noise.level)
 
     @cached_property
     def _analysis(self) -> tuple[BasisSeries, float]:
@@ -133,7 +134,7 @@ class OwnTarget(Target):
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         if bessel or order > 1:
-            self._whole_series()
+            self._require_converged_series()
 
     def derivative(self, order: int) -> Function:
         if order <= 1:
@@ -143,11 +144,15 @@ class OwnTarget(Target):
     def bessel(self, order: float) -> Function:
         return self._whole_series().bessel(order)
 
-    def _whole_series(self) -> BasisSeries:
-        """The series without its rounding noise, which a derivative would amplify."""
+    def _require_converged_series(self) -> None:
         if not self.expandable or self.energy_from(self.max_bandwidth) > self.noise**2:
             raise InadmissibleError(
                 "for an own target, orders other than 0 and 1 need a series that converges "
                 "within the transform's band"
             )
-        return self.series.times(1.0 * (np.abs(self.series.coefficients) > self.noise / 100))
+
+    def _whole_series(self) -> BasisSeries:
+        """The series without its rounding noise, which a derivative would amplify."""
+        self._require_converged_series()
+        significant = np.abs(self.series.coefficients) > self.noise / 100
+        return self.series.times(significant.astype(np.float64))

@@ -26,6 +26,7 @@ class PeriodicMatern:
     s: float
 
     def bessel(self, order: float) -> Function:
+        """(I − Δ)^(order/2) f."""
         return PeriodicMatern(self.dim, self.s - order / 2).derivative(0)
 
     def derivative(self, order: int) -> Function:

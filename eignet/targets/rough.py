@@ -69,13 +69,13 @@ def _cosine_sizes(gamma: float, parity: Parity, cutoff: float) -> tuple[Indices,
 
 
 def _cosine_tail(gamma: float, parity: Parity, cutoff: float, ridges: int, dim: int) -> Tail:
-    """That of so many series with the `_cosine_sizes`. A fast cosine has the mean square 1/2."""
+    """The tail of so many series with the `_cosine_sizes`. A cosine has the mean square 1/2."""
     first = 2 if parity == "even" else 1
     return _of_parity(Tail(ridges / 2, gamma, cutoff, step=1, dim=dim, unit=first), parity)
 
 
 def _zonal(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Target:
-    cutoff, limit = ZONAL
+    cutoff, max_bandwidth = ZONAL
 
     def make() -> tuple[Series, Profile]:
         cosines = np.zeros(int(cutoff))
@@ -84,11 +84,11 @@ def _zonal(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Tar
         return from_profile(space, cosines)
 
     tail = _cosine_tail(gamma, parity, cutoff, ridges=1, dim=1)
-    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail)
+    return BuiltIn(space, make, gamma, max_bandwidth, parity, homogeneous=True, tail_law=tail)
 
 
 def _ridges(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Target:
-    (cutoff, limit), q = RIDGES, space.dim
+    (cutoff, max_bandwidth), q = RIDGES, space.dim
 
     def make() -> tuple[Series, Profile]:
         cosines = np.zeros((q + 1, int(cutoff)))
@@ -102,12 +102,14 @@ def _ridges(space: Sphere, gamma: float, parity: Parity, pattern: Pattern) -> Ta
 
     tail = _cosine_tail(gamma, parity, cutoff, ridges=q + 1, dim=q)
     poles = np.vstack([np.eye(q + 1), -np.eye(q + 1)])
-    return BuiltIn(space, make, gamma, limit, parity, homogeneous=True, tail_law=tail, poles=poles)
+    return BuiltIn(
+        space, make, gamma, max_bandwidth, parity, homogeneous=True, tail_law=tail, poles=poles
+    )
 
 
 def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> Target:
     thinned = isinstance(space, Torus) and space.dim > 3
-    cutoff, limit = Extent(1024, 256) if thinned else extent(space)
+    cutoff, max_bandwidth = Extent(1024, 256) if thinned else extent(space)
 
     def make() -> tuple[Series, Profile]:
         basis = ThinnedFourierBasis(space.dim) if thinned else space.basis
@@ -123,7 +125,7 @@ def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> 
         return from_basis(space, basis, np.append(0, sizes * pattern(len(sizes))))
 
     if space.finite:
-        return BuiltIn(space, make, gamma, limit)
+        return BuiltIn(space, make, gamma, max_bandwidth)
     if thinned:  # An octave holds the mean of λ^(−2γ) over it, for log λ uniform.
         tail = Tail(1 / np.log(2), gamma, cutoff, dim=space.dim)
     elif space == Sphere(2):  # Degree j has 2j + 1 harmonics, of frequency near j + 1/2.
@@ -132,7 +134,9 @@ def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> 
     else:
         tail = lattice_tail(space.dim, gamma, cutoff)
     tail = _of_parity(tail, parity)
-    return BuiltIn(space, make, gamma, limit, parity, homogeneous=not thinned, tail_law=tail)
+    return BuiltIn(
+        space, make, gamma, max_bandwidth, parity, homogeneous=not thinned, tail_law=tail
+    )
 
 
 def _of_parity(tail: Tail, parity: Parity) -> Tail:

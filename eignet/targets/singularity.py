@@ -34,12 +34,12 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
             space,
             partial(_on_sphere, space, gamma / 2, parity),
             gamma,
-            ZONAL.limit,
+            ZONAL.max_bandwidth,
             parity,
             gain=space.dim,
             unscaled_bessel=partial(_bessel_on_sphere, space, gamma / 2, parity),
         )
-    cutoff, limit = extent(space)
+    cutoff, max_bandwidth = extent(space)
 
     def make() -> tuple[Series, Profile]:
         frequencies, peak = point_mass(space, cutoff)
@@ -47,13 +47,13 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
         return from_basis(space, space.basis, peak * sizes)
 
     if space.finite:
-        return BuiltIn(space, make, gamma, limit, gain=space.dim, probed_evenly=False)
+        return BuiltIn(space, make, gamma, max_bandwidth, gain=space.dim, probed_evenly=False)
     whole = PeriodicMatern(space.dim, (gamma + space.dim) / 2)
     return ClosedForm(
         space,
         lambda: (make()[0], whole),
         gamma,
-        limit,
+        max_bandwidth,
         gain=space.dim,
         probed_evenly=False,
         tail_law=lattice_tail(space.dim, gamma + space.dim / 2, cutoff),

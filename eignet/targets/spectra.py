@@ -17,10 +17,10 @@ from eignet.spectral.gegenbauer import from_cosines
 
 
 class Extent(NamedTuple):
-    """A series stops at `cutoff`; bandwidths past `limit` would notice."""
+    """A series stops at `cutoff`; bandwidths past `max_bandwidth` would notice."""
 
     cutoff: float
-    limit: float
+    max_bandwidth: float
 
 
 ZONAL = Extent(65536, 8192)
@@ -29,7 +29,7 @@ _TORI = {1: ZONAL, 2: Extent(1024, 256), 3: Extent(128, 32)}
 
 
 def extent(space: Space) -> Extent:
-    """For series in the space's explicit basis."""
+    """The extent of a built-in target's series in the space's explicit basis."""
     if isinstance(space, Torus):
         if space.dim not in _TORI:
             raise InadmissibleError("past T^3, the built-in targets are rough and random-field")
@@ -42,10 +42,12 @@ def extent(space: Space) -> Extent:
 
 
 def from_profile(space: Sphere, cosines: Array) -> tuple[ZonalSeries, CosineSeries]:
+    """The series and the values of Σ_m cosines[m] cos(mθ) on a sphere."""
     return ZonalSeries(space, from_cosines(space.dim, cosines)), CosineSeries(space.dim, cosines)
 
 
 def from_basis(space: Space, basis: Basis, coefficients: Array) -> tuple[BasisSeries, BasisSeries]:
+    """The series with these coefficients, which also serves for the values."""
     series = BasisSeries(space, basis, coefficients)
     return series, series
 

@@ -35,6 +35,6 @@ class Tail:
 
 
 def lattice_tail(dim: int, smoothness: float, start: float) -> Tail:
-    """That of coefficients with the mean square |k|^(−2·`smoothness`−`dim`) on T^`dim`."""
+    """The tail of coefficients with the mean square |k|^(−2·`smoothness`−`dim`) on T^`dim`."""
     area_of_unit_sphere = 2 * np.pi ** (dim / 2) / special.gamma(dim / 2)
     return Tail(area_of_unit_sphere, smoothness, start, step=1 if dim == 1 else 0, dim=dim)

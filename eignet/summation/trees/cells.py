@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import (
     ROUNDER,
     WIDTH,
@@ -141,7 +141,7 @@ def boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
     return middles, radii, key_bits.astype(float)
 
 
-@kernel
+@hot_loop
 def _find_leaves(
     y: Array, depth: int, opposite: int, key_bits: Array, tile: Array, leaves: Rows
 ) -> None:
@@ -167,7 +167,7 @@ def _find_leaves(
             leaves[np.uint64(start + lane)] = tile[0, lane]
 
 
-@kernel
+@hot_loop
 def _take_places(leaves: Rows, free: Indices) -> None:
     """Replace each leaf's number by its next free place. From zeros, this counts the centres."""
     for j in range(len(leaves)):
@@ -183,7 +183,7 @@ def _moved(rows: Array, places: Rows) -> Array:
     return moved
 
 
-@kernel
+@hot_loop
 def _move(rows: Array, places: Rows, moved: Array) -> None:
     for j in range(len(rows)):
         prefetch(moved, places[np.uint64(min(j + _AHEAD, len(rows) - 1))], rows.shape[1] - 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import WIDTH, aligned, first_lanes, full, load, magnitude, splat, store
 from eignet.summation.shuffles import append
 from eignet.summation.tiles import Activation, product, tile_adder
@@ -98,7 +98,7 @@ def _hand_back(sums: Array, lists: Array, row: int, column: int, length: int, ou
 def _descent(activation: Activation) -> Callable[..., None]:
     add_tile = tile_adder(product, activation)
 
-    @kernel
+    @hot_loop
     def descend(
         table: Array, apart: float,
         cells: Cells, series: Series, moments: Array, lists: Array, lengths: Indices,

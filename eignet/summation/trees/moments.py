@@ -23,7 +23,7 @@ import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power, binomials
-from eignet.summation.compiling import inlined, kernel
+from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import (
     WIDTH,
     Lanes,
@@ -149,7 +149,7 @@ def sum_series(
 
 @cache
 def _leaf_moments(activation: Activation) -> Callable[..., None]:
-    @kernel
+    @hot_loop
     def leaf_moments(
         table: Array, cells: Cells, series: Series,
         tile: Array, monomials: Array, moments: Array,
@@ -176,7 +176,7 @@ def _leaf_moments(activation: Activation) -> Callable[..., None]:
     return leaf_moments
 
 
-@kernel
+@hot_loop
 def _merge(cells: Cells, series: Series, moments: Array) -> None:
     depth, terms = len(cells.radii) - 1, len(series.factors)
     for face in range(0, len(moments), 2 << depth):

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from eignet.arrays import Array, Indices
-from eignet.summation.compiling import kernel
+from eignet.summation.compiling import hot_loop
 from eignet.summation.lanes import WIDTH, aligned, full, load, store, total, where
 from eignet.summation.trees.cells import Cells, boxes, lay_out_positions
 
-Kernel = Callable[[Array], Array]
+ZonalProfile = Callable[[Array], Array]
 """A zonal kernel as a function of u = 1 − x·y."""
 
 # A point is far from a box at this many times the box's angular radius from its middle.
@@ -39,7 +39,7 @@ class Grids(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def node_count(profile: Kernel, q: int, level: int) -> int:
+def node_count(profile: ZonalProfile, q: int, level: int) -> int:
     """Return the fewest nodes a side that interpolate the kernel at this level, or 0.
 
     It is found by trial, on the boxes at the middle, edge and corner of a face.
@@ -103,7 +103,7 @@ def node_weights(cells: Cells, counts: tuple[int, ...]) -> Array:
     return np.vstack(levels[::-1])
 
 
-@kernel
+@hot_loop
 def _chebyshev_moments(cells: Cells, tile: Array, rows: Array, moments: Array) -> None:
     """Set moments[leaf, c, a, b] = Σ_j w_jc T_a(u_j[0]) T_b(u_j[1]); on a circle b is 0."""
     d = cells.centers.shape[1]
@@ -155,7 +155,7 @@ def _far_angles(middles: Array, half: float) -> Array:
     return np.asarray(_SEPARATION * 2 * np.arcsin(chords / 2))
 
 
-def _between(profile: Kernel, x: Array, y: Array) -> Array:
+def _between(profile: ZonalProfile, x: Array, y: Array) -> Array:
     return profile(
         np.asarray(sum((a[:, None] - b) ** 2 for a, b in zip(x.T, y.T, strict=True))) / 2
     )

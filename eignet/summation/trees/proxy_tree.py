@@ -7,19 +7,19 @@ from itertools import takewhile
 import numpy as np
 
 from eignet.arrays import Array, Indices
-from eignet.summation.compiling import kernel
+from eignet.summation.compiling import hot_loop
 from eignet.summation.inputs import matrix
 from eignet.summation.lanes import WIDTH, aligned, store
 from eignet.summation.tiles import Activation, squared_difference, tile_adder, transpose
 from eignet.summation.trees.cells import Cells, Rows, sort_into_cells
-from eignet.summation.trees.proxies import Grids, Kernel, grids_of, node_count, node_weights
+from eignet.summation.trees.proxies import Grids, ZonalProfile, grids_of, node_count, node_weights
 
 # By dimension: the fewest centres for which the tree was measured to win, the fewest that the
 # smallest boxes should hold on average, and the most levels.
 _SIZES = {2: (2**9, 32, 12), 3: (12000, 280, 4)}
 
 
-def node_counts(profile: Kernel, centers: int, d: int) -> tuple[int, ...]:
+def node_counts(profile: ZonalProfile, centers: int, d: int) -> tuple[int, ...]:
     """Return the nodes a side at each level, or nothing if a tree would not pay or be accurate."""
     if d not in _SIZES or not _SIZES[d][0] <= centers < 2**32:
         return ()
@@ -65,7 +65,7 @@ class ProxyTree:
 def _descent(activation: Activation) -> Callable[..., None]:
     add_tile = tile_adder(squared_difference, activation)
 
-    @kernel
+    @hot_loop
     def add_to_listed(
         x: Array, listed: Rows, length: int,
         y: Array, w: Array, order: Rows, start: int, stop: int,
@@ -82,7 +82,7 @@ def _descent(activation: Activation) -> Callable[..., None]:
                 for lane in range(count):
                     out[listed[first + lane], c] += tile[d + c, lane]
 
-    @kernel
+    @hot_loop
     def descend(
         x: Array, table: Array, cells: Cells, grids: Grids, weights: Array, order: Rows,
         lists: Rows, lengths: Indices, tile: Array, out: Array,
