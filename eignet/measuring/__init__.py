@@ -1,1 +1,1 @@
-"""Errors of networks, measured apart from their method."""
+"""Errors of networks, measured apart from the methods that built them."""

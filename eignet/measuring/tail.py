@@ -38,25 +38,25 @@ def with_tail(found: Measurement, target: Target, operator: Operator, p: float) 
     maximum = found.value + rise * deviation
     if p == np.inf:
         value = maximum
-        uncertainty = np.hypot(_MODEL_ERROR * rise, 2 * scatter) * deviation / value
+        model_error = np.hypot(_MODEL_ERROR * rise, 2 * scatter) * deviation / value
         sampling = found.uncertainty * found.value / value
     else:
         # Variances add, and a Gaussian's L^p norm is a fixed multiple of its deviation.
         value = np.hypot(found.value, _gaussian_norm(p, components) * deviation)
         if p > 2:  # Unlike a Gaussian the tail is bounded, which tells for very large p.
             value = min(value, maximum)
-        uncertainty = 0.0 if p == 2 else _MODEL_ERROR * (1 - found.value / value)
+        model_error = 0.0 if p == 2 else _MODEL_ERROR * (1 - found.value / value)
         measured_share = (found.value / value) ** 2
         sampling = measured_share * found.uncertainty + (1 - measured_share) * factors.uncertainty
 
     reason = found.unresolved
-    if not reason and uncertainty > (_ALLOWED_IN_SUP_NORM if p == np.inf else _ALLOWED):
+    if not reason and model_error > (_ALLOWED_IN_SUP_NORM if p == np.inf else _ALLOWED):
         reason = (
             "γ − a is so small that much of the error lies past the end of the target's series, "
             "where only its L² norm is known exactly"
         )
     return found._replace(
-        value=float(value), uncertainty=float(np.hypot(sampling, uncertainty)), unresolved=reason
+        value=float(value), uncertainty=float(np.hypot(sampling, model_error)), unresolved=reason
     )
 
 

@@ -132,9 +132,9 @@ def integral_norm(
         settled = spread < min(TOLERANCE * p, 0.25)
         if settled and count >= 4 * patches:
             break
-    unresolved = (
-        "" if settled else f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
-    )
+    unresolved = ""
+    if not settled:
+        unresolved = f"{count:,.0f} points do not measure the error to {TOLERANCE:.0%}"
     if peaks is not None and np.isfinite(value):
         if value > (1 + TOLERANCE) * scale or (focus and focus.unseen > TOLERANCE * total / count):
             unresolved = unresolved or "the error has a peak that is too narrow to measure"

@@ -33,8 +33,8 @@ class Mixture:
         self.variation = float(np.abs(masses).sum())
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        # Points come out grouped by part, in chunks, so that no temporary is as large as they.
         """Independent points from |ν|/V, and the sign of ν at each."""
+        # Points come out grouped by part, in chunks, so that no temporary is as large as they.
         chances = np.abs(self._masses) if self.variation else np.ones(len(self._masses))
         ends = rng.multinomial(count, chances / chances.sum()).cumsum()
         points, signs = np.empty((0, 0)), np.empty(count)

@@ -69,7 +69,8 @@ def _cosine_sizes(gamma: float, parity: Parity, cutoff: float) -> tuple[Indices,
 
 
 def _cosine_tail(gamma: float, parity: Parity, cutoff: float, ridges: int, dim: int) -> Tail:
-    """The tail of so many series with the `_cosine_sizes`. A cosine has the mean square 1/2."""
+    """The tail of `ridges` series with the `_cosine_sizes`."""
+    # A cosine of high frequency has the mean square 1/2.
     first = 2 if parity == "even" else 1
     return _of_parity(Tail(ridges / 2, gamma, cutoff, step=1, dim=dim, unit=first), parity)
 
