@@ -10,7 +10,6 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.derived import DerivedKernel
 from eignet.kernels.relu import ReLU
-from eignet.network import Network
 from eignet.spaces.base import Space, unit_cube
 from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere, lengths
@@ -28,7 +27,7 @@ def _with_ones(x: Array) -> Array:
 class Lifted(DerivedKernel):
     """G_r(x·w + b) for x in R^q. A centre is (w, b), in the coordinates of x.
 
-    The constructions see `box`, as [−1, 1]^q, in the plane that touches S^q at (0, …, 0, 1).
+    The methods see `box`, as [−1, 1]^q, in the plane that touches S^q at (0, …, 0, 1).
     """
 
     inner: ReLU
@@ -57,6 +56,11 @@ class Lifted(DerivedKernel):
 
     def plain(self, centers: Array, weights: Array) -> tuple[Array, Array]:
         return centers, weights
+
+    def nodes(self, centers: Array) -> Array:
+        box, slopes = self.box, centers[:, :-1]
+        biases = centers[:, -1] + (box.low + box.high) / 2 * slopes.sum(axis=1)
+        return np.column_stack([box.width / 2 * slopes, biases])
 
     def adopt(self, points: Array, weights: Array) -> tuple[Array, Array]:
         return points @ self._chart.T, weights
@@ -103,7 +107,10 @@ def _pulled_back(kernel: Lifted, target: Target) -> Target:
     """f(u) = F(x) u_(q+1)^r, with F extended and cut off, and reflected to the kernel's parity."""
     box, sign = kernel.box, 1 if kernel.parity == "even" else -1
     # Just enough terms for the extension to be smoother than the kernel's type.
-    extended = extend(on_cube(target, box), int(kernel.type(box.dim) + 0.5) + (kernel.inner.r < 1))
+    terms = int(kernel.type(box.dim) + 0.5)
+    if kernel.inner.r < 1:
+        terms += 1
+    extended = extend(on_cube(target, box), terms)
 
     def on_sphere(u: Array) -> Array:
         height = np.where(u[:, -1] == 0, 1e-100, u[:, -1])
@@ -111,16 +118,3 @@ def _pulled_back(kernel: Lifted, target: Target) -> Target:
         return np.asarray(values * np.abs(height) ** kernel.inner.r * np.where(height > 0, 1, sign))
 
     return OwnTarget(Sphere(box.dim), on_sphere)
-
-
-def lift(network: Network) -> Network:
-    """A ReLU network f on S^q as the ordinary network F on R^q with the same parameters.
-
-    F(x) = (1 + |x|²)^(r/2) f(u), where u is the direction of (x, 1).
-    """
-    centers, weights, kernel = network.centers, network.weights, network.kernel
-    if isinstance(kernel, DerivedKernel):
-        (centers, weights), kernel = kernel.plain(centers, weights), kernel.inner
-    if not isinstance(kernel, ReLU):
-        raise InadmissibleError("only ReLU networks are homogeneous, which the lift needs")
-    return Network(Lifted(kernel, Box(centers.shape[1] - 1, -1, 1)), centers, weights)

@@ -12,11 +12,11 @@ from scipy.special import poch
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Regularity
+from eignet.kernels.differentiable import Regularity
 from eignet.kernels.zonal import Summer, ZonalKernel, series_table, tabulated
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure
+from eignet.spectral.measures import SignedMeasure
 from eignet.summation import PowerSum, Sides
 from eignet.targets.base import Parity
 
@@ -43,7 +43,7 @@ class _Power(NamedTuple):
             j, half = np.arange(parity, count, 2), (self.s + parity) / 2
             ratios = np.append(1, np.cumprod((self.s - j) / (j + self.s + q + 1)))
             spectrum[parity::2] = share * poch(0.5, half) / poch((q + 1) / 2, half) * ratios
-        return self.factor * spectrum[:count] + 0.0
+        return self.factor * spectrum[:count] + 0.0  # Adding zero turns −0.0 into 0.0.
 
     def laplacian(self, q: int) -> list["_Power"]:
         factor, s, sides = self
@@ -106,26 +106,26 @@ class ReLU(ZonalKernel):
     def max_bandwidth(self, q: int) -> float:
         return np.inf
 
-    def _require(self, order: float) -> None:
+    def _require_order(self, order: float) -> None:
         if order >= self.r + 0.5:
             raise InadmissibleError(f"ReLU({self.r:g}) has derivatives of order < {self.r + 0.5:g}")
 
     def summer(self, q: int, order: int) -> Summer:
-        self._require(order)
+        self._require_order(order)
         terms = [self._term]
         for _ in range(order // 2):
             terms = [part for term in terms for part in term.laplacian(q)]
         return _sum_of([term.slope() for term in terms] if order % 2 else terms)
 
     def bessel_summer(self, q: int, order: float) -> Summer:
-        self._require(order)
+        self._require_order(order)
         return _bessel_summer(self, q, order)
 
     def profile(self, q: int, t: Array) -> Array:
         base = np.abs(t) if self.r % 1 else np.maximum(t, 0)
         return base if self.r == 1 else base**self.r
 
-    def peaks(self, centers: Array, weights: Array) -> None:
+    def spikes(self, centers: Array, weights: Array) -> None:
         return None
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class ReLU(ZonalKernel):
         lifted = {"input_weights": centers[:, :-1], "biases": centers[:, -1]}
         return {"centers": centers, "r": np.float64(self.r), **lifted}
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         return float(self._term._replace(s=2 * self.r).spectrum(q, 1)[0])
 
 
@@ -147,14 +147,16 @@ def _bessel_summer(kernel: ReLU, q: int, order: float) -> Summer:
     frequencies = gegenbauer.degree_frequencies(q, np.arange(count))
     rest = kernel.coefficients(q, np.arange(count)) * (1 + frequencies**2) ** (order / 2)
     odd, s = kernel.parity == "odd", kernel.r - order
+    first_degree = 1 if odd else 0
     # Where that power is a polynomial, the singularity is t^s log|t|: a difference of two powers.
-    powers = [s - 2e-3, s + 2e-3] if abs(math.remainder(s - odd, 2)) < 1e-3 else [s]
-    matched, terms = count // 2 + odd, []
+    powers = [s - 2e-3, s + 2e-3] if abs(math.remainder(s - first_degree, 2)) < 1e-3 else [s]
+    matched, terms = count // 2 + first_degree, []
     share = rest[matched] / len(powers)
-    for power in powers if s < 6 else []:
-        unit = _Power(1.0, power, "odd" if odd else "even")
-        terms.append(unit._replace(factor=share / unit.spectrum(q, count)[matched]))
-        rest -= terms[-1].spectrum(q, count)
+    if s < 6:  # Otherwise the series converges quickly as it is.
+        for power in powers:
+            unit = _Power(1.0, power, "odd" if odd else "even")
+            terms.append(unit._replace(factor=share / unit.spectrum(q, count)[matched]))
+            rest -= terms[-1].spectrum(q, count)
     roots = gegenbauer.root_multiplicities(q, count)
     amplitudes = rest * roots * roots * low_pass(frequencies / count)
     return _sum_of(terms, tabulated(series_table(q, amplitudes, resolution=512)))

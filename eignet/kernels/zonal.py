@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.kernels.base import Kernel, Regularity
+from eignet.kernels.differentiable import Regularity
+from eignet.kernels.spherical import SphericalKernel
 from eignet.kernels.visibility import check_visible
+from eignet.series.base import Series
 from eignet.spaces.sphere import Sphere, lengths, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
-from eignet.spectral.measures import Measure
-from eignet.spectral.series import Series
+from eignet.spectral.measures import SignedMeasure
 from eignet.summation import ZonalSum, ZonalTable
 from eignet.targets.base import Target
 
@@ -31,6 +32,8 @@ def _on_sphere(points: Array) -> Array:
 
 
 def tabulated(table: ZonalTable) -> Summer:
+    """Sums of the tabulated function, for points and centres that must be unit vectors."""
+
     def prepare(centers: Array, weights: Array) -> Function:
         total = ZonalSum(table, _on_sphere(centers), weights)
         return lambda x: total(_on_sphere(x))
@@ -39,10 +42,11 @@ def tabulated(table: ZonalTable) -> Summer:
 
 
 def series_table(q: int, amplitudes: Array, resolution: int = 64) -> ZonalTable:
+    """A table of Σ_j amplitudes[j] P_j(t) on S^q, as a function of 1 − t."""
     return ZonalTable(lambda u: gegenbauer.gegenbauer_sum(q, amplitudes, u), resolution)
 
 
-class ZonalKernel(Kernel):
+class ZonalKernel(SphericalKernel):
     """G(t) = Σ_j Ĝ(j) d_j P_j(t). A subclass gives `coefficients` and `type`, and is hashable.
 
     What is evaluated is σ_J G with J = `cutoff`, so (2.31) is exact for bandwidths up to J/2.
@@ -77,17 +81,18 @@ class ZonalKernel(Kernel):
         return np.asarray(self.coefficients(q, np.arange(64)) != 0)
 
     def amplitudes(self, q: int) -> Array:
-        """Those of σ_J G."""
+        """Ĝ(j) d_j H(λ_j/J): the factors of the P_j in σ_J G."""
         degrees = np.arange(self.cutoff)
         roots = gegenbauer.root_multiplicities(q, self.cutoff)
         kept = low_pass(gegenbauer.degree_frequencies(q, degrees) / self.cutoff)
         return np.trim_zeros(self.coefficients(q, degrees) * roots * roots * kept, "b")
 
     def summer(self, q: int, order: int) -> Summer:
-        """For Δ^k G if the order is 2k, and for its derivative in t if it is 2k + 1."""
+        """Sums of Δ^k G if the order is 2k, and of its derivative in t if it is 2k + 1."""
         return tabulated(_table(self, q, order, 0))
 
     def bessel_summer(self, q: int, order: float) -> Summer:
+        """Sums of (I − Δ)^(order/2) G."""
         return tabulated(_table(self, q, 0, order))
 
     def profile(self, q: int, t: Array) -> Array:
@@ -110,7 +115,7 @@ class ZonalKernel(Kernel):
     def features(self, x: Array) -> Function:
         return lambda centers: self.profile(x.shape[1] - 1, centers @ x.T)
 
-    def peaks(self, centers: Array, weights: Array) -> Array | None:
+    def spikes(self, centers: Array, weights: Array) -> Array | None:
         return centers[np.argsort(np.abs(weights))[-256:]]
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
@@ -128,7 +133,7 @@ class ZonalKernel(Kernel):
         spectrum = self.coefficients(q, gegenbauer.frequency_degrees(q, polynomial.frequencies))
         return polynomial.times(np.divide(1, spectrum, where=spectrum != 0, out=0 * spectrum))
 
-    def mean_square(self, q: int, measure: Measure) -> float:
+    def mean_square(self, q: int, measure: SignedMeasure) -> float:
         return _square_norm(self, q)
 
 

@@ -8,20 +8,21 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.measuring.norms import (
+from eignet.kernels.differentiable import require_bessel, require_derivatives
+from eignet.measuring.own_checks import OwnChecks
+from eignet.measuring.suspects import suspects
+from eignet.measuring.tail import with_tail
+from eignet.network import Network
+from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.probing.norms import (
     Measurement,
     check_exponent,
     find_peaks,
     held_out_norm,
     integral_norm,
 )
-from eignet.measuring.own_checks import OwnChecks
-from eignet.measuring.sampling import ROUNDS, Sizes, Tabulated, probes, sizes_of
-from eignet.measuring.search import Peaks
-from eignet.measuring.suspects import suspects
-from eignet.measuring.tail import with_tail
-from eignet.network import Network
-from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.probing.probes import ROUNDS, Magnitudes, Tabulated, magnitudes_of, probes
+from eignet.probing.search import Peaks
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget
@@ -44,12 +45,16 @@ def _truths(target: Target) -> Callable[[Operator], _Truth]:
 
 
 def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operator) -> None:
-    """Raise `InadmissibleError` if the kernel or the target is known to be too rough.
+    """Raise `InadmissibleError` if the kernel lacks the operator, or it or the target is too rough.
 
     An estimate of smoothness refuses nothing: a missing derivative shows when it is measured.
     """
     check_exponent(p)
     space, order = target.space, operator.order
+    if order == 0:
+        return
+    bessel = isinstance(without_factors(operator), Bessel)
+    kernel = require_bessel(kernel) if bessel else require_derivatives(kernel)
     if order > 0:
         # A smaller p would allow higher orders, but their variance could not be measured.
         exponent = max(p, 2)
@@ -62,11 +67,9 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
         known = target.declared if isinstance(target, OwnTarget) else target.smoothness(exponent)
         if known is not None and order >= known:
             raise InadmissibleError(f"the target is too rough: it needs a < {known:.3g}")
-    bessel = isinstance(without_factors(operator), Bessel)
-    if order:
-        kernel.check_order(order, bessel=bessel)
-        target.check_order(order, bessel=bessel)
-    if order and bessel and isinstance(space, Sphere) and space.dim > 6 and p > 2:
+    kernel.check_order(order, bessel=bessel)
+    target.check_order(order, bessel=bessel)
+    if bessel and isinstance(space, Sphere) and space.dim > 6 and p > 2:
         raise InadmissibleError(
             "past q = 6, (I − Δ)^(a/2) is lost to rounding near the poles, so it needs p ≤ 2"
         )
@@ -75,7 +78,7 @@ def check_measurable(kernel: Kernel, target: Target, p: float, operator: Operato
 class Residual:
     """U(f − network) for an operator U. Its norms share their evaluations of the network.
 
-    `bandwidth` is that of the construction, if it has one, and tells how finely to search.
+    `bandwidth` is that of the method, if it has one, and tells how finely to search.
     """
 
     def __init__(
@@ -100,13 +103,13 @@ class Residual:
         return self._truth.values.function(x) - self._network_at(x)
 
     @cached_property
-    def _sizes(self) -> Sizes:
-        return Sizes(self._truth.values, self._network_at)
+    def _magnitudes(self) -> Magnitudes:
+        return Magnitudes(self._truth.values, self._network_at)
 
     @cached_property
     def _peaks(self) -> Peaks:
         places, budget = suspects(self._network, self._target.space)
-        return find_peaks(self._sizes, self._bandwidth, len(self._network), budget, places)
+        return find_peaks(self._magnitudes, self._bandwidth, len(self._network), budget, places)
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""
@@ -115,36 +118,39 @@ class Residual:
         found = self._sampled_norm(p)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
-        found = found._replace(unresolved=self._doubt(found.value, p) or found.unresolved)
+        found = found._replace(unresolved=self._why_unresolved(found.value, p) or found.unresolved)
         return with_tail(found, target, self._operator, p)
 
     def _sampled_norm(self, p: float) -> Measurement:
         target, space, size = self._target, self._target.space, len(self._network)
         if space.finite:
-            return held_out_norm(self._sizes, p)
+            return held_out_norm(self._magnitudes, p)
         if p == np.inf:
             return Measurement(float(self._peaks.heights.max()))
         patches = 0 if target.probed_evenly else min(self._bandwidth**space.dim, size)
         if patches and space.dim == 1 and size <= 2048:
             patches = 1 << 16  # On a line these points are cheap, and give four digits.
         if checks := self._truth.own:
-            rounds = 1 if checks.obstacle(p) else ROUNDS
-            return integral_norm(self._sizes, p, self._peaks, max(patches, checks.patches), rounds)
+            rounds = 1 if checks.why_unmeasurable(p) else ROUNDS
+            return integral_norm(
+                self._magnitudes, p, self._peaks, max(patches, checks.patches), rounds
+            )
         # A built-in target hides no feature, and up to p = 2 the network's own peaks weigh little.
-        return integral_norm(self._sizes, p, self._peaks if p > 2 else None, patches)
+        return integral_norm(self._magnitudes, p, self._peaks if p > 2 else None, patches)
 
-    def _doubt(self, value: float, p: float) -> str:
+    def _why_unresolved(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""
         network, target, order = self._network, self._target, self._operator.order
-        exact = sizes_of(self._truth.values.at_probes(0))
+        exact = magnitudes_of(self._truth.values.at_probes(0))
         scale = exact.max() if p == np.inf else probes(target.space, 0).weights @ exact
         if value < 1e-14 * network.total_variation + 1e-12 * scale:
             return "the error is at the level of rounding"
-        regularity = network.kernel.regularity(target.space.dim)
-        if order > 0 and (order - regularity.order) * p > 0.75 * regularity.codimension:
-            return "the neurons' derivatives are too singular for points to measure their norm"
+        if order > 0:
+            regularity = require_derivatives(network.kernel).regularity(target.space.dim)
+            if (order - regularity.order) * p > 0.75 * regularity.codimension:
+                return "the neurons' derivatives are too singular for points to measure their norm"
         checks = self._truth.own
-        return checks.doubt(value, p, self._sizes, self._peaks) if checks else ""
+        return checks.why_unresolved(value, p, self._magnitudes, self._peaks) if checks else ""
 
 
 def error(

@@ -1,4 +1,4 @@
-"""What the constructions of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
+"""What the methods of Theorems 4.1 and 4.2 share: a grid with k steps to a side."""
 
 import contextlib
 from abc import abstractmethod
@@ -10,15 +10,16 @@ import numpy as np
 from eignet.arrays import Array
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
-from eignet.methods.base import SpectralMethod
+from eignet.kernels.spherical import SphericalKernel
 from eignet.methods.prediction import blends, ratios_to_l2, sums_under
+from eignet.methods.spectral import SpectralMethod
 from eignet.operators import IDENTITY, Operator
+from eignet.series.base import Series
 from eignet.spectral.gegenbauer import degree_frequencies
-from eignet.spectral.series import Series
 from eignet.targets.base import Target
 from eignet.theory import Rate
 
-_NOISE_DOUBT = 100
+_NOISE_MARGIN = 100
 """The theorem gives no constant for the noise term; it lies within this factor of ours."""
 
 _SCALE_BANDWIDTH = 32
@@ -26,7 +27,9 @@ _SCALE_BANDWIDTH = 32
 
 
 class Cubature(SpectralMethod):
-    """Comes only in certain sizes, and takes the largest that fits."""
+    """A method on a grid, which comes only in certain sizes. It takes the largest that fits."""
+
+    kernel: SphericalKernel
 
     degrees_a_step: float
     """The bandwidth is the frequency of the degree `degrees_a_step`·k."""
@@ -36,7 +39,7 @@ class Cubature(SpectralMethod):
         if not self.zonal:
             raise InadmissibleError("this method needs a zonal kernel on a sphere")
         # The error lives at the nodes' own frequency, which the kernel must reach as well.
-        self.max_bandwidth = min(self.max_bandwidth, 0.6 * kernel.max_bandwidth(self.q))
+        self.max_bandwidth = min(self.max_bandwidth, 0.6 * self.kernel.max_bandwidth(self.q))
 
     @abstractmethod
     def neurons(self, steps: int) -> int:
@@ -68,8 +71,8 @@ class Cubature(SpectralMethod):
                     return size
         return 1
 
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate = self._cubature_rate(beta, gamma, a)
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate = self.cubature_rate(beta, gamma, a)
         sharp = self.source.homogeneous or gamma > beta
         return replace(rate, limit=rate.exponent) if sharp else rate
 
@@ -87,12 +90,13 @@ class Cubature(SpectralMethod):
         if p > 2:
             noise *= np.log(np.maximum(sizes, 2)) ** (0.5 - 1 / p)
         end, needed = self.max_bandwidth, self._needed_bandwidth(largest)
-        bias = self._biases(bandwidths, p, operator, end=end, needed=needed)
-        return np.array(blends(bias, noise, _NOISE_DOUBT))
+        bias = self.biases(bandwidths, p, operator, end=end, needed=needed)
+        return np.array(blends(bias, noise, _NOISE_MARGIN))
 
     def _ruled_bandwidths(self, sizes: Array) -> Array:
-        """By the documented rule and not by `bandwidth`, so that one which strays from it shows.
+        """The bandwidth at each size, by the documented rule.
 
+        It does not call `bandwidth`, so that a method which strays from the rule shows.
         NaN where there is no network, and past the series of a target that is no power law.
         """
         steps = np.array([self.steps(int(size)) for size in sizes], dtype=np.float64)

@@ -9,9 +9,9 @@ from scipy import special
 from eignet.arrays import Array
 from eignet.methods.cubature import Cubature
 from eignet.operators import IDENTITY, Operator
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
+from eignet.series.base import Series
 from eignet.spaces.sphere import random_rotation
-from eignet.spectral.series import Series
 from eignet.theory import Rate
 
 _CHUNK = 1 << 19
@@ -55,8 +55,8 @@ class Quadrature(Cubature):
             return np.inf
         return (r + 1 + (self.q - 1) / p - max(a, 0)) / self.q
 
-    def _rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
-        rate, aligned = super()._rate(beta, gamma, p, a), self._aligned_exponent(p, a)
+    def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
+        rate, aligned = super().proved_rate(beta, gamma, p, a), self._aligned_exponent(p, a)
         if aligned >= rate.exponent:
             return rate
         cause = f"method: at its poles and its equator, a product rule allows only {aligned:.3f}"
@@ -65,8 +65,11 @@ class Quadrature(Cubature):
     def predicted_curves(
         self, sizes: Array, p: float = 2, operator: Operator = IDENTITY, *, largest: int = 1
     ) -> Array:
-        """With a shape for the aligned places, whose error is k^(−r−1) times an integral of D
-        along the kink. That integral is about (I − Δ)^((r+1)/2) σ_N f."""
+        """The shapes of any cubature, and one for the places where kinks run along the grid.
+
+        There the error is k^(−r−1) times an integral of D along the kink, which is about
+        (I − Δ)^((r+1)/2) σ_N f.
+        """
         curves = super().predicted_curves(sizes, p, operator, largest=largest)
         if (aligned := self._aligned_exponent(p, operator.order)) == np.inf:
             return curves
@@ -80,7 +83,7 @@ class Quadrature(Cubature):
             [curves, neurons**-aligned * self._norms(along_kink, order, sizes, p, largest)]
         )
 
-    def _discretise(
+    def discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         points, weights = product_rule(self.q, self.steps(size))

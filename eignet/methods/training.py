@@ -7,7 +7,7 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.kernels.base import Kernel, Vectors
-from eignet.spaces.base import Rule
+from eignet.rule import Rule
 from eignet.spaces.cells import Cells, chart_of
 from eignet.targets.base import Target
 
@@ -29,6 +29,7 @@ class Samples(NamedTuple):
     values: Array
 
     def part(self, rows: slice) -> "Samples":
+        """The samples in these rows."""
         return Samples(self.points[rows], self.weights[rows], self.values[rows])
 
     def vectors(self, kernel: Kernel) -> Vectors:

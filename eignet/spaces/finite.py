@@ -9,9 +9,10 @@ import numpy as np
 
 from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
-from eignet.spaces.base import Rule, Space
+from eignet.rule import Rule
+from eignet.spaces.base import Space
 from eignet.spectral.basis import Basis
-from eignet.spectral.measures import Measure, Mixture
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 _NO_GRADIENT = "a data-defined space has no gradient"
 
@@ -22,6 +23,7 @@ def rows(points: Array) -> Indices:
 
 
 def as_points(numbers: Indices) -> Array:
+    """The points (n, 1) of a finite space that stand for these row numbers."""
     return numbers[:, None].astype(np.float64)
 
 
@@ -112,7 +114,7 @@ class FiniteBasis(Basis):
     def rule(self) -> Rule:
         return Rule.even(as_points(self.space.used))
 
-    def density_measure(self, coefficients: Array, *, fine: bool) -> Measure:
+    def density_measure(self, coefficients: Array, *, fine: bool) -> SignedMeasure:
         points, weights = self.rule()
         masses = weights * self.synthesis(coefficients)(points)
         return Mixture(masses, lambda chosen, rng: (points[chosen], np.ones(len(chosen))))

@@ -13,7 +13,7 @@ Draw = Callable[[Indices, np.random.Generator], tuple[Array, Array]]
 _CHUNK = 1 << 16
 
 
-class Measure(Protocol):
+class SignedMeasure(Protocol):
     """A signed measure ν."""
 
     @property
@@ -33,6 +33,7 @@ class Mixture:
         self.variation = float(np.abs(masses).sum())
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Independent points from |ν|/V, and the sign of ν at each."""
         # Points come out grouped by part, in chunks, so that no temporary is as large as they.
         chances = np.abs(self._masses) if self.variation else np.ones(len(self._masses))
         ends = rng.multinomial(count, chances / chances.sum()).cumsum()
@@ -52,12 +53,13 @@ class Mixture:
 class Carried:
     """A measure moved to another space by a map of its points."""
 
-    def __init__(self, measure: Measure, chart: Callable[[Array], Array]) -> None:
+    def __init__(self, measure: SignedMeasure, chart: Callable[[Array], Array]) -> None:
         self._measure = measure
         self._chart = chart
         self.variation = measure.variation
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Independent points from |ν|/V, and the sign of ν at each."""
         points, signs = self._measure.draw(count, rng)
         return self._chart(points), signs
 

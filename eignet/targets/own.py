@@ -8,11 +8,16 @@ import numpy as np
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
-from eignet.measuring.noise import Noise, noise_of
-from eignet.measuring.scan import Scan, scan
-from eignet.spaces.base import Space, continuum
-from eignet.spectral.basis import BasisSeries
+from eignet.probing.noise import Noise, noise_of
+from eignet.probing.scan import Scan, scan
+from eignet.series.base import BasisSeries
+from eignet.spaces.base import Space, require_continuum
+from eignet.spaces.box import Box
+from eignet.spaces.torus import Torus
+from eignet.targets.approximation import estimate_smoothness
 from eignet.targets.base import Target
+from eignet.targets.differences import smoothness_from_differences
+from eignet.targets.extension import on_cube
 
 _CHUNK = 1 << 15  # Users' functions often make a temporary of many columns.
 
@@ -32,7 +37,8 @@ def checked(function: Callable[[Array], Any], role: str) -> Function:
         if not (finite := np.isfinite(values)).all():
             first = finite.argmin()
             where = np.array2string(x[first], precision=4, threshold=8, max_line_width=200)
-            raise ValueError(f"the {role} returns {values[first]} at {where}".replace("nan", "NaN"))
+            value = "NaN" if np.isnan(values[first]) else values[first]
+            raise ValueError(f"the {role} returns {value} at {where}")
         return values.astype(np.float64)
 
     return lambda x: np.concatenate(
@@ -73,7 +79,7 @@ class OwnTarget(Target):
     @cached_property
     def scan(self) -> Scan:
         """What one dense look at the function finds. It serves every network that is measured."""
-        return scan(continuum(self.space), self, self.value_noise.level)
+        return scan(require_continuum(self.space), self, self.value_noise.level)
 
     @cached_property
     def _analysis(self) -> tuple[BasisSeries, float]:
@@ -107,19 +113,28 @@ class OwnTarget(Target):
         return self.space.basis.band * (1 if self.space.finite else 5 / 8)
 
     def estimate(self, p: float) -> float:
-        """The estimated smoothness, or NaN."""
+        """The estimated γ in L^p: infinite if it is seen to be smooth, NaN if it cannot be told."""
         if p not in self._estimates:
-            from eignet.targets.smoothness import estimated_smoothness  # It makes own targets.
-
-            self._estimates[p] = estimated_smoothness(self, p)
+            self._estimates[p] = self._new_estimate(p)
         return self._estimates[p]
+
+    def _new_estimate(self, p: float) -> float:
+        space = self.space
+        if not isinstance(space, Box):
+            return estimate_smoothness(self, p) if self.expandable else np.nan
+        # F(cos θ) is periodic and tells whether F is rough, but it distorts how rough at the faces.
+        cube = on_cube(self, space)
+        periodic = OwnTarget(Torus(space.dim), lambda theta: cube(np.cos(theta))).estimate(2)
+        if not np.isfinite(periodic):
+            return periodic
+        return smoothness_from_differences(cube, space.dim, p)
 
     def smoothness(self, p: float = 2) -> float:
         return self.estimate(p) if self.declared is None else self.declared
 
     def check_order(self, order: float, *, bessel: bool) -> None:
         if bessel or order > 1:
-            self._whole_series()
+            self._require_converged_series()
 
     def derivative(self, order: int) -> Function:
         if order <= 1:
@@ -129,11 +144,15 @@ class OwnTarget(Target):
     def bessel(self, order: float) -> Function:
         return self._whole_series().bessel(order)
 
-    def _whole_series(self) -> BasisSeries:
-        """The series without its rounding noise, which a derivative would amplify."""
+    def _require_converged_series(self) -> None:
         if not self.expandable or self.energy_from(self.max_bandwidth) > self.noise**2:
             raise InadmissibleError(
                 "for an own target, orders other than 0 and 1 need a series that converges "
                 "within the transform's band"
             )
-        return self.series.times(1.0 * (np.abs(self.series.coefficients) > self.noise / 100))
+
+    def _whole_series(self) -> BasisSeries:
+        """The series without its rounding noise, which a derivative would amplify."""
+        self._require_converged_series()
+        significant = np.abs(self.series.coefficients) > self.noise / 100
+        return self.series.times(significant.astype(np.float64))

@@ -10,11 +10,11 @@ from scipy.special import poch
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
+from eignet.series.base import Series
+from eignet.series.zonal import ZonalSeries
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere, polar_angle, tangent
 from eignet.spectral.gegenbauer import root_multiplicities
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
 from eignet.targets.base import BuiltIn, ClosedForm, Parity, Profile, Target, has_parity
 from eignet.targets.periodic_matern import PeriodicMatern
 from eignet.targets.spectra import ZONAL, extent, from_basis, point_mass
@@ -34,12 +34,12 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
             space,
             partial(_on_sphere, space, gamma / 2, parity),
             gamma,
-            ZONAL.limit,
+            ZONAL.max_bandwidth,
             parity,
             gain=space.dim,
             unscaled_bessel=partial(_bessel_on_sphere, space, gamma / 2, parity),
         )
-    cutoff, limit = extent(space)
+    cutoff, max_bandwidth = extent(space)
 
     def make() -> tuple[Series, Profile]:
         frequencies, peak = point_mass(space, cutoff)
@@ -47,13 +47,13 @@ def singularity(space: Space, gamma: float, parity: Parity = "both") -> Target:
         return from_basis(space, space.basis, peak * sizes)
 
     if space.finite:
-        return BuiltIn(space, make, gamma, limit, gain=space.dim, probed_evenly=False)
+        return BuiltIn(space, make, gamma, max_bandwidth, gain=space.dim, probed_evenly=False)
     whole = PeriodicMatern(space.dim, (gamma + space.dim) / 2)
     return ClosedForm(
         space,
         lambda: (make()[0], whole),
         gamma,
-        limit,
+        max_bandwidth,
         gain=space.dim,
         probed_evenly=False,
         tail_law=lattice_tail(space.dim, gamma + space.dim / 2, cutoff),

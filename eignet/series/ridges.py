@@ -10,13 +10,13 @@ from numpy.polynomial.chebyshev import chebder
 
 from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
+from eignet.series.base import BasisSeries, Series
+from eignet.series.cosines import CosineSeries
+from eignet.series.zonal import ZonalSeries
 from eignet.spaces.sphere import Sphere, tangent
 from eignet.spectral import gegenbauer
-from eignet.spectral.basis import BasisSeries
-from eignet.spectral.cosines import CosineSeries, trigonometric
-from eignet.spectral.measures import Measure, Mixture
-from eignet.spectral.series import Series
-from eignet.spectral.zonal import ZonalSeries
+from eignet.spectral.cosines import trigonometric
+from eignet.spectral.measures import Mixture, SignedMeasure
 
 _OVERSAMPLING = 32  # Up to 129 tables, so each is small; they are good to 1e-9 all the same.
 
@@ -68,7 +68,7 @@ class RidgeSeries(Series):
 
         return at
 
-    def measure(self, *, fine: bool) -> Measure:
+    def measure(self, *, fine: bool) -> SignedMeasure:
         """The ridges' measures side by side. They do not cancel, so the variations add."""
         measures = [ridge.measure(fine=fine) for ridge in self._ridges]
 

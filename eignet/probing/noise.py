@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from eignet.arrays import Function
-from eignet.measuring.sampling import measuring_stream
+from eignet.probing.probes import measuring_stream
 from eignet.spaces.base import Space
 
 _LINES, _ORDER = 256, 6
@@ -28,7 +28,7 @@ class Noise(NamedTuple):
 
 
 def noise_of(space: Space, function: Function) -> Noise:
-    """From sixth differences along short lines, in which all but rounding cancels.
+    """A function's rounding, from sixth differences along short lines, in which all else cancels.
 
     A coarsely rounded function is constant along a very short line, so each line is lengthened
     until most of its values differ. Where the function is truly constant, they never do.
