@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sweeps.experiment import Measure, Outcome
-from sweeps.networks.settings import NetworkSettings
+from sweeps.experiments.base import Outcome
+from sweeps.experiments.networks.experiment import NetworkExperiment
 
 CURVES = {
     "relu": {"q": 2, "r": 1.0, "gamma": 1.0},
@@ -32,9 +32,9 @@ class Job(NamedTuple):
     changes: tuple[tuple[str, float], ...] = ()
 
     def compute(self, seed: int = 0) -> Outcome:
-        experiment = NetworkSettings(family=self.family, method=self.method).experiment()
+        experiment = NetworkExperiment({"family": self.family, "method": self.method})
         cell = CURVES[self.family] | dict(self.changes) | {"M": self.size, "seed": seed}
-        measures = [Measure(self.p, self.a)]
+        measures = [{"p": self.p, "a": self.a}]
         return next(experiment.compute(None, [cell], measures, lambda: np.random.default_rng(seed)))
 
 

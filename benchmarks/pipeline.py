@@ -20,9 +20,9 @@ FEW, MANY = 10, 1000
 
 TRIVIAL = "def run(alpha, M, seed):\n    return M**-alpha * (1 + seed % 7 / 100)\n"
 WITHOUT_PREFECT = f"""
-from flows.launch import launched
-with launched("s.toml", workers={WORKERS}) as sweep:
-    sweep.wait()
+from sweeps.opening import open_sweep
+with open_sweep("s.toml", workers={WORKERS}) as sweep:
+    sweep.compute_each(sweep.compute)
 """
 CROP = f"""
 import sys, xyzpy, model

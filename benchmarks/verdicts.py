@@ -14,8 +14,8 @@ import sweeps
 from benchmarks.coverage import noisy
 from eignet.arrays import Array
 from storage import Status
-from sweeps.experiment import DOUBLINGS
 from sweeps.fitting import reduce_results
+from sweeps.fitting.predicted import DOUBLINGS
 from sweeps.fitting.verdict import VERDICTS
 from sweeps.report.wording import power
 

@@ -1,4 +1,4 @@
-"""The names that a spec can use. One line here registers a kernel, a target or a method.
+"""The kernels, activations and targets that a spec can name, and the versions of the numerics.
 
 Importing this module loads no numerical library, so that specs are checked at once.
 """
@@ -6,9 +6,7 @@ Importing this module loads no numerical library, so that specs are checked at o
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-NUMERICS = {
-    "sums and bases": 1,
-    # Constructions.
+METHOD_NUMERICS = {
     "monte-carlo": 1,
     "modewise": 1,
     "stratified": 1,
@@ -16,14 +14,22 @@ NUMERICS = {
     "least-squares": 1,
     "greedy": 1,
     "training points": 2,
-    # Kernels.
+}
+
+KERNEL_NUMERICS = {
     "relu": 1,
     "zonal": 1,
     "translation": 1,
     "svd": 1,
     "own activations": 2,
-    "point clouds": 1,
     "kernel matrices": 2,
+}
+
+NUMERICS = {
+    "sums and bases": 1,
+    **METHOD_NUMERICS,
+    **KERNEL_NUMERICS,
+    "point clouds": 1,
     # Built-in targets, on spheres and tori unless they say otherwise.
     "rough": 2,
     "random-field": 2,
@@ -39,7 +45,7 @@ NUMERICS = {
     "norms on data": 1,
 }
 """The version of each part. Raise it when a change alters a result that the part decides: the
-stored experiments that use the part then go stale. `sweeps.networks.numerics` says which do."""
+stored experiments that use it then go stale. Each family, domain and method names its parts."""
 
 
 class Item(NamedTuple):
@@ -49,12 +55,12 @@ class Item(NamedTuple):
     axes: tuple[str, ...] = ()
 
     def load(self) -> Any:
+        """Import it."""
         return resolve_name(self.path)
 
 
 ZONAL_KERNELS = {
     "matern": Item("eignet.kernels.matern:Matern", ("beta",)),
-    "relu": Item("eignet.kernels.relu:ReLU", ("r",)),
 }
 
 ACTIVATIONS = {
@@ -72,13 +78,4 @@ TARGETS = {
     "random-field": Item("eignet.targets.rough:random_field", ("gamma",)),
     "singularity": Item("eignet.targets.singularity:singularity", ("gamma",)),
     "smooth": Item("eignet.targets.smooth:smooth"),
-}
-
-METHODS = {
-    "monte-carlo": Item("eignet.methods.iid:MonteCarlo"),
-    "modewise": Item("eignet.methods.iid:Modewise"),
-    "stratified": Item("eignet.methods.stratified:Stratified"),
-    "quadrature": Item("eignet.methods.quadrature:Quadrature"),
-    "least-squares": Item("eignet.methods.least_squares:LeastSquares"),
-    "greedy": Item("eignet.methods.greedy:Greedy"),
 }

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from storage.errors import StoreError, StoreWriteError
-from sweeps.errors import AlarmError, ClusterError, InputError
+from sweeps.errors import AlarmError, ClusterError, InputError, StoppedError
 
 COMMANDS = (
     "init",
@@ -83,6 +83,9 @@ def main() -> None:
     except _Stopped:
         log.error("Stopped. Whatever was recorded is kept; run again to resume.")
         raise
+    except StoppedError:
+        log.error("Cancelled. Whatever was recorded is kept; run again to resume.")
+        sys.exit(128 + signal.SIGTERM)
     except (InputError, StoreError, ClusterError, AlarmError) as error:
         log.error("eignet: %s", error)
         sys.exit(1 if isinstance(error, StoreWriteError | ClusterError | AlarmError) else 2)

@@ -2,37 +2,47 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
-import time
 from typing import Any
 
 import flows
 from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
-from sweeps.errors import AlarmError
+from sweeps.errors import AlarmError, StoppedError
+
+PATIENCE_SECONDS = 1.5
+"""On few cores, starting Prefect at once would hold up the first cells and gain nothing."""
 
 
 def in_foreground(flow: str, *parameters: Any) -> None:
     """Run one of our flows with a progress bar, print its exponents, and exit with its status."""
     if "PREFECT_LOGGING_LEVEL" not in os.environ:  # Its UI still gets the flow's log.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        logging.raiseExceptions = False  # Or each line that cannot be sent prints a traceback.
     # The thread that feeds Dask must not wait long for the one that imports.
     sys.setswitchinterval(0.0005)
-    with launched(*parameters) as sweep:
+    with launched(*parameters) as launch:
         from flows import terminal
 
-        # On few cores, starting Prefect at once would hold up the first cells and gain nothing.
-        patience = time.time() + 1.5
-        while not sweep.progress()[0] and time.time() < patience and not sweep.wait(deadline=0):
-            pass
-
+        launch.wait_for_a_result(PATIENCE_SECONDS)
+        sweep = launch.sweep
         try:
-            with terminal.progress(sweep), prefect_server(import_stages):
-                summary = getattr(flows, flow)(*parameters)
+            with terminal.progress(sweep), prefect_server(import_stages, launch.end_head_start):
+                summary = _run(flow, parameters)
         except AlarmError:
-            terminal.conclude(sweep)
+            terminal.print_exponents(sweep.location)
             raise
-        terminal.conclude(sweep)
-        sweep.refuse_skipped()
+    terminal.print_exponents(sweep.location)
+    sweep.refuse_skipped()
     sys.exit(1 if summary.counts["failed"] else 0)
+
+
+def _run(flow: str, parameters: tuple[Any, ...]) -> Any:
+    from prefect.exceptions import CancelledRun
+
+    try:
+        return getattr(flows, flow)(*parameters)
+    except CancelledRun:
+        raise StoppedError from None

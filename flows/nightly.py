@@ -1,21 +1,25 @@
 """The flow that does one night's work."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flows import stages
-from flows.launch import launched
-from flows.server.redaction import full_address, refuse_credentials
+from prefect.context import FlowRunContext
+
+from flows.base import sweep_flow
+from flows.stages import StageFailedError, Stages, attempt
 from storage.store import Store
 from sweeps.errors import AlarmError, InputError
-from sweeps.nightly.history import last_night
-from sweeps.nightly.night import Night
-from sweeps.spec.loading import load_spec
+from sweeps.loading import load_spec
+from sweeps.operations.nightly.history import last_night
+from sweeps.operations.nightly.night import Night
 from sweeps.spec.model import Spec
+from sweeps.spec.redaction import SCHEDULER_VARIABLE, public_address, refuse_credentials
 from sweeps.sweep import Summary
 
 
-@stages.sweep_flow
+@sweep_flow
 def run_nightly(
     spec: Any,
     store: str | Path | None = None,
@@ -28,24 +32,48 @@ def run_nightly(
     turns `slower` for no known cause. A scheduled run that a later night has overtaken does
     nothing.
     """
-    if due := stages.scheduled_for():
-        spec, scheduler = _reload(spec), full_address(scheduler)
+    context = FlowRunContext.get()
+    if context and context.flow_run and context.flow_run.deployment_id:
+        spec, scheduler = _reload(spec), _full_address(scheduler)
         refuse_credentials(spec, store)
         last = last_night(Store(spec.location(store), missing_ok=True))
-        if last and last >= due.replace(microsecond=0):
+        due = context.flow_run.expected_start_time
+        if last and due and last >= due.replace(microsecond=0):
             return None
-    with launched(spec, store, workers, scheduler) as sweep:
-        night = Night(sweep)
-        with stages.followed(sweep):
-            stages.stage("finish missing cells", night.finish)
-            sound = stages.stage("check for drift", night.check_drift)
-            while sound and stages.stage("add seeds", night.refine):
-                pass
-        stages.stage("extend the history", night.record)
-        stages.stage("report", stages.report, sweep)
-        if night.alarms:
-            raise AlarmError("\n".join(dict.fromkeys(night.alarms)))
-        return sweep.summary()
+    summary: Summary = attempt(_night, spec, store, workers, scheduler)
+    return summary
+
+
+def _night(stages: Stages) -> Summary:
+    night = Night(stages.sweep)
+
+    def task(name: str, step: Callable[[], object]) -> None:
+        """A task that fails if its step raises an alarm."""
+
+        def run() -> None:
+            before = len(night.alarms)
+            step()
+            if len(night.alarms) > before:
+                raise StageFailedError("\n".join(night.alarms[before:]))
+
+        stages.task(name, run)
+
+    stages.compute(night.deadline)
+    night.note_failures()
+    task("check for drift", night.check_drift)
+    while night.may_add_seeds:
+        task("add seeds", night.add_seeds)
+    task("extend the history", night.record)
+    stages.report()
+    if night.alarms:
+        raise AlarmError("\n".join(dict.fromkeys(night.alarms)))
+    return stages.sweep.summary()
+
+
+def _full_address(address: str | None) -> str | None:
+    """The scheduler's address that `eignet schedule` was given, if this is its public form."""
+    full = os.environ.get(SCHEDULER_VARIABLE, "")
+    return full if public_address(full) == address else address
 
 
 def _reload(spec: Any) -> Spec:

@@ -10,25 +10,24 @@ import signal
 import subprocess
 import sys
 import tempfile
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from cronsim import CronSim, CronSimError
-
+from flows.cron import next_time
 from flows.server.access import lasting_server
-from flows.server.folders import scratch_folder
 from flows.server.login import USER
-from flows.server.redaction import SCHEDULER_VARIABLE, public_address, refuse_credentials
 from storage.store import Store
-from sweeps.errors import ClusterError, InputError
-from sweeps.execution.lifeline import end, hold, spawn
-from sweeps.execution.runner import Runners
-from sweeps.nightly.history import last_night
-from sweeps.spec.loading import load_spec
+from sweeps.errors import ClusterError
+from sweeps.isolation.folders import scratch_folder
+from sweeps.isolation.lifeline import end, hold, spawn
+from sweeps.isolation.runner import Runners
+from sweeps.loading import load_spec
+from sweeps.operations.nightly.history import last_night
+from sweeps.spec.redaction import SCHEDULER_VARIABLE, public_address, refuse_credentials
 from sweeps.studies.provenance import refuse_stale, stale_studies
-from sweeps.studies.study import resolve, surveyed
+from sweeps.studies.resolving import studies_of
+from sweeps.studies.survey import survey_of
 
 log = logging.getLogger("sweeps")
 
@@ -43,32 +42,28 @@ def serve_nightly(
     scheduler: str | None,
 ) -> None:
     """Run `eignet nightly` at each time of the cron line, until stopped."""
-    try:
-        now = datetime.now(ZoneInfo(timezone))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(f"--timezone {timezone}: give a name such as Europe/Paris") from None
-    try:
-        first = next(CronSim(cron, now))
-    except (CronSimError, StopIteration) as error:
-        raise InputError(f'--cron "{cron}": {error}; "0 2 * * *" is 02:00 each day') from None
+    first = next_time(cron, timezone)
     spec = load_spec(file)
     refuse_credentials(spec, store)
     location = spec.location(store)
     location = location if "://" in location else str(Path(location).resolve())
     stored = Store(location, missing_ok=True)
     with contextlib.closing(Runners()) as runners:  # Better now than at two in the morning.
-        studies = resolve(spec, runners)
+        studies = studies_of(spec, runners)
         for study in studies:
-            surveyed(study, runners)
+            survey_of(study, runners)
     refuse_stale(spec.source, stale_studies(studies, stored), stored)
     last = last_night(stored)
-    missed = bool(last and next(CronSim(cron, last.astimezone(now.tzinfo))) <= now)
+    missed = bool(last and next_time(cron, timezone, last) <= datetime.now(UTC))
     tag = hashlib.sha256(location.encode()).hexdigest()[:6]
     name = "".join(c if c.isalnum() else "-" for c in f"{file.resolve().stem}-{tag}")
 
     with lasting_server(name, port) as login, scratch_folder() as neutral:
         from prefect.settings import get_current_settings
 
+        from flows.server.abandoned import end_runs_if_unlocked, tag_of
+
+        end_runs_if_unlocked(location)
         settings = get_current_settings()
         log.info("The next night is at %s.", first.strftime("%Y-%m-%d %H:%M %Z"))
         print(
@@ -88,6 +83,7 @@ def serve_nightly(
             "cron": cron,
             "timezone": timezone,
             "missed": missed,
+            "tag": tag_of(location),
         }
         env = settings.to_environment_variables(exclude_unset=True)
         env["PREFECT_PROFILE"] = "ephemeral"  # Prefect's default. The user's is in those settings.
@@ -103,9 +99,15 @@ def serve_nightly(
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(5)
             end(process)
+            with contextlib.suppress(
+                Exception
+            ):  # The server may have gone. The next start does it.
+                end_runs_if_unlocked(location)
 
 
-def _serve(name: str, parameters: dict[str, Any], cron: str, timezone: str, missed: bool) -> None:
+def _serve(
+    name: str, parameters: dict[str, Any], cron: str, timezone: str, missed: bool, tag: str
+) -> None:
     """The runner's process. Nights are its children, so they too end with the command."""
     import asyncio
 
@@ -127,6 +129,7 @@ def _serve(name: str, parameters: dict[str, Any], cron: str, timezone: str, miss
             name,
             schedule=Cron(cron, timezone=timezone),
             parameters=parameters,
+            tags=[tag],
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         if missed:

@@ -1,123 +1,170 @@
-"""What our flows are made of: a task for each stage, artifacts, and a server if none is set."""
+"""The stages of a sweep as Prefect tasks, and the flow run around them."""
 
 from __future__ import annotations
 
 import contextlib
-import contextvars
 import json
-import os
-import threading
+import math
 from collections.abc import Callable, Iterator
-from datetime import datetime
-from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from concurrent.futures import Future
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from uuid import UUID
 
-from prefect import Flow, Task
-from prefect.artifacts import (
-    create_progress_artifact,
-    create_table_artifact,
-    update_progress_artifact,
-)
+from prefect import Task, get_run_logger
+from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, TaskRunContext
+from prefect.exceptions import CancelledRun
 from prefect.settings import temporary_settings
+from prefect.states import Cancelled
 
-from flows.launch import import_stages, launched
-from flows.server.access import prefect_server
-from flows.server.redaction import public_address, public_spec
-from sweeps.sweep import Sweep
+from flows.launch import sweep_for_flow
+from flows.logs import RunLog, kept_log
+from flows.server.abandoned import claim_store
+from flows.watcher import Watcher
+from sweeps.errors import StoppedError
+from sweeps.sweep import Summary, Sweep
 
-P = ParamSpec("P")
 R = TypeVar("R")
 
 MOST_ROWS = 1000
-PROGRESS_SECONDS = 5
+"""Of the table of exponents in Prefect's UI."""
 
 
-class SweepFlow(Flow[P, R]):
-    """A flow with the parameters of `launched`, which brings its own server if need be."""
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        options = {k: v for k, v in kwargs.items() if k not in ("return_state", "wait_for")}
-        with launched(*args, **options), prefect_server(import_stages):
-            return super().__call__(*args, **kwargs)
-
-    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """What the server records of a call, which must hold no secret."""
-        public = dict(parameters)
-        if "spec" in public:
-            public["spec"] = public_spec(public["spec"])
-        if public.get("scheduler"):
-            public["scheduler"] = public_address(public["scheduler"])
-        return super().serialize_parameters(public)
-
-    def with_options(self, **options: Any) -> Flow[P, R]:
-        """A copy with other options. Prefect's would be a plain flow, which records secrets."""
-        with _without_home():
-            copy = super().with_options(**options)
-        copy.__class__ = type(self)
-        return copy
+class StageFailedError(RuntimeError):
+    """A stage did its work and found a fault. That fails its task, and the flow goes on."""
 
 
-def sweep_flow(function: Callable[P, R]) -> Flow[P, R]:
-    """Make `run_x` the flow `eignet-x`. We validate the spec ourselves, with better messages."""
-    name = function.__name__.replace("run_", "eignet-")
-    with _without_home():
-        return SweepFlow(function, name=name, validate_parameters=False, persist_result=False)
+class CellsFailedError(RuntimeError):
+    """Fails a flow run whose cells failed. A call of the flow returns the summary instead."""
+
+    def __init__(self, summary: Summary) -> None:
+        super().__init__(summary)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        return f"{self.summary.counts['failed']:,} entries failed; the tasks' logs say why"
 
 
-def _without_home() -> contextlib.AbstractContextManager[object]:
-    """Defining a flow would leave a mark in the user's Prefect home."""
-    return temporary_settings({"home": os.devnull})
+@dataclass
+class Call:
+    """What a call of a flow shares with the flow's function, which Prefect stands between."""
+
+    parent: UUID | None = None
+    """The user's flow run that made the call, if one did."""
+    has_server: bool = True
+    outcome: Future[Summary] = field(default_factory=Future)
+    """Of the function's last attempt."""
+    until_the_end: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
 
-def stage(name: str, function: Callable[..., R], *arguments: Any) -> R:
-    """Call a function as a Prefect task, which never sees, copies or hashes the arguments."""
-
-    def call() -> R:
-        return function(*arguments)
-
-    return Task(call, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)()
-
-
-def scheduled_for() -> datetime | None:
-    """When this run was due, if it is a deployment's."""
-    context = FlowRunContext.get()
-    run = context.flow_run if context else None
-    return run.expected_start_time if run and run.deployment_id else None
+_CALL: ContextVar[Call | None] = ContextVar("call", default=None)
 
 
 @contextlib.contextmanager
-def followed(sweep: Sweep) -> Iterator[None]:
-    """Show in Prefect's UI how far the cells in hand have come."""
-    ended = threading.Event()
+def this_call() -> Iterator[Call]:
+    """Begin a call of one of our flows."""
+    context = FlowRunContext.get()
+    call = Call(context.flow_run.id if context and context.flow_run else None)
+    with call.until_the_end as stack:
+        stack.callback(_CALL.reset, _CALL.set(call))
+        stack.enter_context(kept_log())
+        yield call
 
-    def percent() -> float:
-        done, total = sweep.progress()
-        return 100 * done / total if total else 100
 
-    artifact: Any = create_progress_artifact(percent(), key="cells", description="Cells computed")
-
-    def follow() -> None:
-        while not ended.wait(PROGRESS_SECONDS):
-            with contextlib.suppress(Exception):  # A server that is away must not end the sweep.
-                update_progress_artifact(artifact, percent())
-
-    threading.Thread(target=contextvars.copy_context().run, args=[follow], daemon=True).start()
+def attempt(body: Callable[[Stages], Summary], *arguments: Any) -> Any:
+    """One attempt of a flow run: open the sweep with these arguments, and run `body` on it."""
+    call, context = _CALL.get() or Call(), FlowRunContext.get()
+    run = context.flow_run if context and call.has_server else None
+    call.outcome, watcher = Future(), Watcher(run.id if run else None, call.parent)
     try:
-        yield
+        with kept_log() as lines:
+            lines.send_to(watcher.flow_run)
+            with sweep_for_flow(*arguments) as sweep, watcher.watching(sweep):
+                if run:
+                    watcher.if_possible(claim_store, run, sweep.location)
+                summary = body(Stages(sweep, watcher, lines))
+    except Exception as error:
+        call.outcome.set_exception(error)
+        if isinstance(error, StoppedError) and watcher.is_cancelled:
+            return watcher.cancelled_state()
+        raise
+    else:
+        call.outcome.set_result(summary)
+        return summary
     finally:
-        ended.set()
-    update_progress_artifact(artifact, percent())
+        if run and _CALL.get() and not watcher.server_answers():
+            # Or Prefect would try for minutes to record how the run has ended.
+            call.until_the_end.enter_context(temporary_settings({"client.max_retries": 0}))
 
 
-def report(sweep: Sweep) -> Path:
-    """Write the report, and show the exponents in Prefect's UI."""
-    from sweeps import fitted_tree
-    from sweeps.report import exponent_records, write_report
+class Stages:
+    """Runs each stage of a sweep as a task of the flow run in hand."""
 
-    location = str(sweep.writer.place)
-    records = exponent_records(fitted_tree(location))[:MOST_ROWS]
-    rows = json.loads(json.dumps(records), parse_constant=str)  # The UI reads strict JSON.
-    create_table_artifact(rows, key="exponents", description=f"Exponents in {location}")
-    return write_report(location, sweep.spec.report_folder(location))
+    def __init__(self, sweep: Sweep, watcher: Watcher, lines: RunLog) -> None:
+        self.sweep, self._watcher, self._lines = sweep, watcher, lines
+
+    def task(self, name: str, function: Callable[[], R]) -> R | None:
+        """Call a function as a task. Gives None if it raises `StageFailedError`."""
+
+        def call() -> Any:
+            try:
+                return function()
+            except StoppedError:
+                return Cancelled(message="The flow run was stopped. What was computed is saved.")
+
+        options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
+        try:
+            if not self._watcher.flow_run:
+                return function()
+            result: R = Task(call, name=name, task_run_name=name, **options)()
+        except StageFailedError:
+            return None
+        except CancelledRun:
+            raise StoppedError from None
+        return result
+
+    def compute(self, deadline: float = math.inf) -> None:
+        """For each experiment, a task that computes what it lacks, and fails if a cell does."""
+
+        def compute(name: str) -> None:
+            self.task(f"compute {name}", lambda: self._compute(name, deadline))
+
+        self.sweep.compute_each(compute)
+
+    def fit(self) -> None:
+        """For each experiment, a task that fits its exponents."""
+        for name in self.sweep.studies:
+            self.task(f"reduce {name}", lambda name=name: self.sweep.fit(name))  # type: ignore[misc]
+
+    def report(self) -> None:
+        """A task that writes the report, and shows the exponents in Prefect's UI."""
+
+        def report() -> None:
+            self.sweep.report()
+            self._watcher.if_possible(self._show_exponents)
+
+        self.task("report", report)
+
+    def _compute(self, name: str, deadline: float) -> None:
+        if task := self._watcher.flow_run and TaskRunContext.get():
+            self._lines.task_of[name] = task.task_run.id
+        job = self.sweep.compute(name, deadline=deadline)
+        if task:
+            early = f", {job.computed_early:,} of them before this task began"
+            get_run_logger().info(
+                "Computed %s cells%s.", f"{job.computed:,}", early if job.computed_early else ""
+            )
+        if failed := job.failed_cells():
+            raise StageFailedError(f"{failed:,} cells of {name} failed\n{job.traceback}".strip())
+
+    def _show_exponents(self) -> None:
+        from sweeps.reduction import fitted_tree
+        from sweeps.report.records import exponent_records
+
+        location = self.sweep.location
+        records = exponent_records(fitted_tree(location))[:MOST_ROWS]
+        rows = json.loads(json.dumps(records), parse_constant=str)  # The UI reads strict JSON.
+        create_table_artifact(rows, key="exponents", description=f"Exponents in {location}")

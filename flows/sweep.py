@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from flows import stages
-from flows.launch import launched
+from flows.base import sweep_flow
+from flows.stages import CellsFailedError, Stages, attempt
 from sweeps.sweep import Summary
 
 
-@stages.sweep_flow
+@sweep_flow
 def run_sweep(
     spec: Any,
     store: str | Path | None = None,
@@ -19,13 +19,17 @@ def run_sweep(
     """Compute what the store lacks, fit the exponents and write the report.
 
     `spec` is a TOML file, a `sweeps.Spec` or a dict of the same shape. The other parameters are
-    the options of `eignet run`. Failed cells raise nothing: the summary counts them.
+    the options of `eignet run`. Failed cells fail their task and the flow run, but the call
+    still returns the summary, which counts them.
     """
-    with launched(spec, store, workers, scheduler, recompute) as sweep:
-        with stages.followed(sweep):
-            for name in sweep.recorders:
-                stages.stage(f"compute {name}", sweep.wait, name)
-        for name in sweep.recorders:
-            stages.stage(f"reduce {name}", sweep.reduce, name)
-        stages.stage("report", stages.report, sweep)
-        return sweep.summary()
+    summary: Summary = attempt(_sweep, spec, store, workers, scheduler, recompute)
+    return summary
+
+
+def _sweep(stages: Stages) -> Summary:
+    stages.compute()
+    stages.fit()
+    stages.report()
+    if (summary := stages.sweep.summary()).counts["failed"]:
+        raise CellsFailedError(summary)
+    return summary

@@ -1,4 +1,4 @@
-"""What a run says on standard error while it goes, and when it ends."""
+"""What a run shows in the terminal: its progress, and at the end its exponents."""
 
 from __future__ import annotations
 
@@ -18,12 +18,9 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from storage.status import Status
-
 if TYPE_CHECKING:
     from sweeps.sweep import Sweep
 
-MOST_REASONS = 5
 TICK_SECONDS, LOG_TICKS = 0.25, 120
 
 log = logging.getLogger("sweeps")
@@ -65,28 +62,9 @@ def progress(sweep: Sweep) -> Iterator[None]:
             ended.set()
 
 
-def explain(sweep: Sweep) -> None:
-    """Say what was computed, and give each reason for an entry without a result once."""
-    log.info("Computed %s cells into %s.", f"{sweep.summary().computed:,}", sweep.writer.place)
-    for name in sweep.recorders:
-        for status in (Status.INADMISSIBLE, Status.UNRESOLVED, Status.FAILED):
-            reasons = sweep.reasons(name, status).most_common()
-            for reason, count in reasons[:MOST_REASONS]:
-                log.warning("%s: %s %s: %s", name, f"{count:,}", status.name.lower(), reason)
-            if more := reasons[MOST_REASONS:]:
-                count = sum(count for _, count in more)
-                log.warning("%s: %s %s for other reasons", name, f"{count:,}", status.name.lower())
-        if (job := sweep.jobs.get(name)) and job.failures and not job.proven:
-            early = ", so the rest were not tried" if job.computed < len(job.work) else ""
-            log.error("%s%s: all %d cells failed%s.", job.traceback, name, job.computed, early)
-
-
-def conclude(sweep: Sweep) -> None:
-    """End with the report's path and, on standard output, the exponents."""
+def print_exponents(store: str) -> None:
+    """Print a store's exponents on standard output."""
     from sweeps import fitted_tree
     from sweeps.report import exponent_table
 
-    explain(sweep)
-    location = str(sweep.writer.place)
-    log.info("Report: %s", sweep.spec.report_folder(location) / "index.html")
-    Console().print(exponent_table(fitted_tree(location)))
+    Console().print(exponent_table(fitted_tree(store)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from storage.entries import blank_invalid
 from storage.groups import Group
-from storage.ledger import settle
 from storage.status import Status
 from storage.store import Store
 from storage.writer import Writer
@@ -53,7 +53,7 @@ def salvaged(store: Store, path: str) -> tuple[Group, dict[str, str]]:
                 lost = status[chunks.region(position)]
                 measured = np.isfinite(group.variables["error"].values[chunks.region(position)])
                 lost[measured | (lost != Status.UNREQUESTED)] = Status.PENDING
-    settle(group)
+    blank_invalid(group)
     return group, faults
 
 

@@ -11,6 +11,9 @@ from storage.status import Status, finished_in
 
 Mask = NDArray[np.bool_]
 
+_OUTPUTS_IN_FORMAT_1 = ("neurons", "total_variation")
+"""What that format holds for every finished cell of a group that has a method."""
+
 
 def done_without_error(group: Group) -> Mask:
     """The entries that lack the one figure which every reader needs."""
@@ -28,8 +31,7 @@ def lacking_figures(group: Group) -> Mask:
     lacking: Mask = (status == Status.UNRESOLVED) & (
         np.isnan(figures["unresolved_error"]) | (reason == "")
     )
-    is_network = group.attrs["family"] != "custom"
-    for name in ["seconds", "neurons", "total_variation"] if is_network else ["seconds"]:
+    for name in ["seconds", *(_OUTPUTS_IN_FORMAT_1 if group.attrs.get("method") else ())]:
         if name not in figures:
             return finished_in(group)
         lacking[np.isnan(figures[name])] = True

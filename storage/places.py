@@ -6,9 +6,6 @@ import contextlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
-
-from storage.errors import StoreError
 
 Location = str | os.PathLike[str]
 
@@ -46,19 +43,3 @@ class Place(ABC):
 
         `write` and `delete` begin with this.
         """
-
-
-def place_of(location: Location) -> Place:
-    """The place that a path or an `s3://` URL names."""
-    name = os.fspath(location)
-    if name.startswith("s3://"):
-        try:
-            from storage.s3 import Bucket
-        except ModuleNotFoundError as error:
-            raise StoreError(f"{name}: S3 stores need eignet's extra s3") from error
-        return Bucket(name)
-    if "://" in name:
-        raise StoreError(f"{name}: a store is a folder or an s3:// URL")
-    from storage.folder import Folder
-
-    return Folder(Path(name).expanduser())

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from storage.entries import blank_invalid
 from storage.errors import StoreDamagedError
 from storage.groups import Group
-from storage.ledger import settle
 from storage.places import Location
 from storage.store import Store
 
@@ -31,7 +31,7 @@ def snapshot(store: Store, skip: Collection[str] = ()) -> dict[str, Group]:
             break
     for group in groups.values():
         if "status" in group.variables:
-            settle(group)
+            blank_invalid(group)
     return groups
 
 

@@ -12,8 +12,9 @@ from storage.digests import Digests, digest_chunks, digests_of
 from storage.errors import StoreDamagedError, StoreError
 from storage.groups import Group, Variable
 from storage.layout import Layout
+from storage.locating import place_of
 from storage.losses import Mask, done_without_error, give_up, lacking_figures
-from storage.places import Location, place_of
+from storage.places import Location
 from storage.status import finished_in
 
 FORMAT = 2
@@ -92,7 +93,7 @@ class Store:
         layout = self.layouts[path]
         group = Group({dim: layout.axis(dim) for dim in layout.labels}, attrs=self.attributes(path))
         faults: dict[str, str] = {}
-        # A writer records the status last, so whatever it vouches for is there to be read next.
+        # A writer records the status last, so whatever it makes valid is there to be read next.
         for name in sorted(layout.arrays, key=lambda name: name != "status"):
             chunks, node = self.chunks(path, name), self.nodes[f"{path}/{name}"]
             values, unread = chunks.decode(self.place.read(chunks.keys()))

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storage.groups import Group
 from sweeps.execution.batch import Batch
-from sweeps.execution.runner import Runners
-from sweeps.execution.supervision import Terms, supervise
-from sweeps.rounding import within_rounding
-from sweeps.studies.recording import work_for
+from sweeps.execution.job import batch_of, conditions_of
+from sweeps.execution.supervision import Conditions, supervise
+from sweeps.isolation.runner import Runners
+from sweeps.results import Mask, Results
 from sweeps.studies.study import Study
 
 BUDGET_SECONDS = 300.0
@@ -20,8 +19,8 @@ BUDGET_SECONDS = 300.0
 
 def find_drift(
     study: Study,
-    group: Group,
-    among: NDArray[np.bool_],
+    results: Results,
+    among: Mask,
     runners: Runners,
     count: int,
     budget: float = BUDGET_SECONDS,
@@ -33,29 +32,25 @@ def find_drift(
     One cell is drawn from all, however slow. The others must fit in `budget` seconds together,
     judged by their stored times.
     """
-    seconds = np.nan_to_num(group.variables["seconds"].values.reshape(-1))
-    among = among.reshape(len(seconds), -1)
-    chosen = _draw(np.flatnonzero(among.any(axis=1)), seconds, count, budget)
+    chosen = _draw(np.flatnonzero(among.any(axis=1)), np.nan_to_num(results.seconds), count, budget)
     if not chosen:
         return 0, []
     entries = np.zeros_like(among)
     entries[chosen] = among[chosen]
-    fresh, variations = _rebuild(Terms.of(study, runners), work_for(study, group, entries))
+    fresh, outputs = _rebuild(conditions_of(study, runners), batch_of(study, results, entries))
 
-    errors, drift = group.variables["error"].values, []
-    for entry in np.flatnonzero(entries).tolist():
-        index = tuple(map(int, np.unravel_index(entry, errors.shape)))
-        old, new = float(errors[index]), fresh.get(entry, "it gave no result")
-        if isinstance(new, str) and not failing_is_drift:
-            continue
-        variation = variations.get(entry // entries.shape[1], math.nan)
-        if isinstance(new, str) or not within_rounding(study, group, index, new, variation):
-            at = zip(group.axes.items(), index, strict=True)
-            cell = " ".join(f"{dim}={axis[i]}" for (dim, axis), i in at)
-            outcome = f"now fails: {new}" if isinstance(new, str) else f"is now {new:.9g}"
-            drift.append(
-                f"{study.name} has drifted: the error at {cell} was {old:.9g} and {outcome}"
-            )
+    drift = []
+    for number in np.flatnonzero(entries).tolist():
+        stored, new = results.entry(number), fresh.get(number, "it gave no result")
+        if isinstance(new, str):
+            has_drifted, outcome = failing_is_drift, f"now fails: {new}"
+        else:
+            low, high = study.experiment.rounding_range(stored, outputs[number // among.shape[1]])
+            has_drifted, outcome = not low <= new <= high, f"is now {new:.9g}"
+        if has_drifted:
+            cell = " ".join(f"{dim}={label}" for dim, label in stored.labels.items())
+            was = f"the error at {cell} was {stored.error:.9g}"
+            drift.append(f"{study.name} has drifted: {was} and {outcome}")
     return len(chosen), drift
 
 
@@ -75,17 +70,21 @@ def _draw(
     return chosen
 
 
-def _rebuild(terms: Terms, work: Batch) -> tuple[dict[int, float | str], dict[int, float]]:
-    """Each entry's fresh error, or why there is none, and each network's total variation."""
+def _rebuild(
+    conditions: Conditions, work: Batch
+) -> tuple[dict[int, float | str], dict[int, dict[str, float]]]:
+    """Each entry's fresh error, or why there is none, and each cell's outputs."""
     fresh: dict[int, float | str] = {}
-    variations: dict[int, float] = {}
+    outputs: dict[int, dict[str, float]] = defaultdict(dict)
     while len(work):  # A reply ends at a cell that crashed.
-        reply = supervise(terms, work)
+        reply = supervise(conditions, work)
         for part in reply.parts:
             fresh |= {int(entry): float(error) for entry, error, _ in part.entries}
             fresh |= part.failed | part.inadmissible
-            variations |= {int(cell): x for cell, x in part.values.get("total_variation", ())}
-        if not reply.count:
+            for name, rows in part.outputs.items():
+                for cell, value in rows:
+                    outputs[int(cell)][name] = value
+        if not reply.end:
             break
-        work = work[reply.count :]
-    return fresh, variations
+        work = work[reply.end :]
+    return fresh, outputs

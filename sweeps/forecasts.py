@@ -3,70 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from storage.groups import Group
-from storage.status import Status
-from sweeps.execution.dispatch import ask_workers
-from sweeps.execution.supervision import Terms
-from sweeps.experiment import DOUBLINGS, MOST_SHAPES, Forecast
-from sweeps.scope import Withdrawn, in_scope
-from sweeps.spec.axes import as_arguments
-from sweeps.studies import survey
-from sweeps.studies.study import Study, measures_of
+from sweeps.experiments.axes import Role
+from sweeps.experiments.base import MOST_SHAPES, Forecast, combinations
+from sweeps.fitting.predicted import DOUBLINGS
+from sweeps.results import Results
+from sweeps.scope import Withdrawn
+from sweeps.studies.study import Study
 
-if TYPE_CHECKING:
-    from distributed import Client
+Ask = Callable[[list[tuple[Any, ...]]], list[Forecast]]
+"""Has workers call `Experiment.forecast` with each tuple: the experiment, and its arguments."""
 
 
 def complete_forecasts(
-    study: Study,
-    results: Group,
-    withdrawn: Withdrawn,
-    stored: dict[str, Group],
-    client: Callable[[], Client],
-    terms: Terms,
+    study: Study, results: Results, withdrawn: Withdrawn, stored: dict[str, Group], ask: Ask
 ) -> dict[str, Group]:
     """The groups `predicted_curves` and, if there is any such curve, `expected`."""
-    experiment = study.experiment
+    declared = study.declaration
     groups = _on_axes_of(study, results, stored)
-    grid = {dim: as_arguments(experiment, dim, results.axes[dim].tolist()) for dim in study.curve}
-    curves = list(survey.points(grid, omit=[]))
-    measures = measures_of({dim: results.axes[dim].tolist() for dim in study.measure})
-    labels, sizes = results.axes[experiment.size], groups["predicted_curves"].axes["predicted_size"]
+    grid = {dim: declared[dim].as_arguments(axis.tolist()) for dim, axis in results.axes.items()}
+    curves = list(combinations(grid, declared.names(Role.CURVE)))
+    measures = list(combinations(grid, declared.names(Role.MEASURE)))
+    labels, sizes = results.axes[declared.size], groups["predicted_curves"].axes["predicted_size"]
 
-    done = (results.variables["status"].values == Status.DONE) & in_scope(results, withdrawn)
+    done = results.done() & results.without(withdrawn)
     done = np.asarray(done.reshape(len(curves), len(labels), -1, len(measures)).any(axis=2))
     covered = groups["predicted_curves"].variables["predicted_yet"].values
     covered = covered.reshape(len(curves), len(measures), -1)[..., np.searchsorted(sizes, labels)]
     if len(lacking := np.flatnonzero((done & ~covered.mT).any(axis=(1, 2)))):
         largest = {at: int(labels[done[at].any(axis=1)].max()) for at in lacking.tolist()}
-        calls = [(experiment, curves[at], measures, sizes, size) for at, size in largest.items()]
-        answers = ask_workers(client(), terms, survey.forecast, calls)
-        for (at, size), found in zip(largest.items(), answers, strict=True):
-            _enter(groups, np.unravel_index(at, [len(axis) for axis in grid.values()]), found, size)
+        calls = [
+            (study.experiment, curves[at], measures, sizes, size, np.array(DOUBLINGS))
+            for at, size in largest.items()
+        ]
+        shape = [len(grid[dim]) for dim in declared.names(Role.CURVE)]
+        for (at, size), found in zip(largest.items(), ask(calls), strict=True):
+            _enter(groups, np.unravel_index(at, shape), found, size)
     if np.isnan(groups["expected"].variables["expected_error"].values).all():
         del groups["expected"]
     return groups
 
 
-def _on_axes_of(study: Study, results: Group, stored: dict[str, Group]) -> dict[str, Group]:
+def _on_axes_of(study: Study, results: Results, stored: dict[str, Group]) -> dict[str, Group]:
     """Both groups, with room for every curve, measure and size of the results."""
-    curve = {dim: results.axes[dim] for dim in study.curve}
-    measured = curve | {dim: results.axes[dim] for dim in study.measure}
+    curve = {dim: results.axes[dim] for dim in study.declaration.names(Role.CURVE)}
+    measured = curve | results.measure_axes
     expected = Group(curve | {"expected_size": np.array(DOUBLINGS)})
     expected.add("expected_error", tuple(expected.axes), np.float64)
-    expected.add("expected_limit", study.curve, np.float64)
+    expected.add("expected_limit", tuple(curve), np.float64)
 
-    sizes = np.union1d(DOUBLINGS, results.axes[study.experiment.size])
+    sizes = np.union1d(DOUBLINGS, results.axes[study.declaration.size])
     predicted = Group(
         measured | {"predicted_shape": np.arange(MOST_SHAPES), "predicted_size": sizes}
     )
     predicted.add("predicted_error", tuple(predicted.axes), np.float64)
     predicted.add("predicted_yet", (*measured, "predicted_size"), np.bool_)
-    predicted.add("largest_size", study.curve, np.float64)
+    predicted.add("largest_size", tuple(curve), np.float64)
 
     groups = {"expected": expected, "predicted_curves": predicted}
     for name, group in stored.items():

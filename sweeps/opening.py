@@ -3,69 +3,74 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from storage.errors import StoreError
-from sweeps.execution.runner import Runners
-from sweeps.spec.model import Spec
-from sweeps.studies.provenance import refuse_stale, stale_studies
-from sweeps.studies.study import resolve, surveyed
+from sweeps.isolation.runner import Runners
+from sweeps.loading import SpecLike, load_spec
+from sweeps.spec.redaction import refuse_credentials
+from sweeps.studies.resolving import studies_of
+from sweeps.studies.survey import survey_of
 
 if TYPE_CHECKING:
-    from distributed import Client
-
     from sweeps.sweep import Sweep
-
-Connect = Callable[[], contextlib.AbstractContextManager["Client"]]
 
 
 @contextlib.contextmanager
 def open_sweep(
-    spec: Spec,
-    connect: Connect,
-    *,
-    local: bool,
+    spec: SpecLike,
     store: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     recompute: bool = False,
 ) -> Iterator[Sweep]:
     """Lock the spec's store and mark what it lacks as pending. Leaving saves and stops.
 
-    `connect` opens a Dask client, if one turns out to be needed; `local` says that its workers
-    are threads of this process. With `recompute`, stale results are archived, not refused.
+    The parameters are those of `sweeps.run`.
     """
-    location = spec.location(store)
+    loaded = load_spec(spec)
+    refuse_credentials(loaded, store)
     with contextlib.ExitStack() as stack:
         runners = stack.enter_context(contextlib.closing(Runners()))
-        studies = resolve(spec, runners)
+        studies = studies_of(loaded, runners)
         # A runner imports the mathematics while this process imports Zarr and Dask.
-        pool = ThreadPoolExecutor(1)
-        asking = pool.submit(lambda: [surveyed(study, runners) for study in studies])
-        pool.shutdown(wait=False)
+        thread = ThreadPoolExecutor(1)
+        surveying = thread.submit(lambda: [survey_of(study, runners) for study in studies])
+        thread.shutdown(wait=False)
         from storage.writer import writing
+        from sweeps.execution.pool import Pool
+        from sweeps.studies.provenance import refuse_stale, stale_studies
         from sweeps.sweep import Sweep
         from sweeps.upgrading import depended_on_other_cells
 
-        if not asking.done():
+        if not surveying.done():
             import_module("distributed")
-        surveys = asking.result()
+        surveys = surveying.result()
 
         try:
-            writer = stack.enter_context(writing(location, create=True))
+            writer = stack.enter_context(writing(loaded.location(store), create=True))
         except StoreError as error:
-            raise type(error)(f"{spec.source}: store: {error}") from None
+            raise type(error)(f"{loaded.source}: store: {error}") from None
         stale = stale_studies(studies, writer)
         for study in studies:
             if study.name not in stale and depended_on_other_cells(study, writer, runners):
                 stale[study.name] = ["its cells shared a random generator or a changed folder"]
         if not recompute:
-            refuse_stale(spec.source, stale, writer)
-        sweep = stack.enter_context(
-            contextlib.closing(Sweep(spec, writer, runners, connect, local=local))
+            refuse_stale(loaded.source, stale, writer)
+
+        pool = Pool(
+            lambda: import_module("sweeps.clusters.connecting").connect(loaded, workers, scheduler),
+            writer.check,
+            is_local=not (scheduler or loaded.cluster.class_),
         )
+        sweep = Sweep(loaded, writer, runners, pool)
+        stack.callback(pool.close)
+        stack.callback(runners.close)  # Before the cluster, whose threads wait for their cells.
+        stack.callback(sweep.stop)
         for study, survey in zip(studies, surveys, strict=True):
             sweep.request(study, survey, afresh=study.name in stale)
         sweep.note_spec()

@@ -7,15 +7,16 @@ from dataclasses import replace
 
 import xarray as xr
 
+from storage.entries import blank_invalid
 from storage.groups import Group
-from storage.ledger import settle
 from storage.places import Location
 from storage.reading import snapshot
-from storage.status import finished_in
 from storage.store import Store
 from storage.writer import Writer, writing
-from sweeps.fitting import VARIABLES, reduce_results
+from sweeps.fitting.reduction import reduce_results
+from sweeps.fitting.variables import VARIABLES
 from sweeps.forecast_groups import forecast_groups, forecasts_among, stored_forecasts
+from sweeps.results import Results
 from sweeps.scope import Scope, Withdrawn, narrowed
 from sweeps.spec.fit import FitChoice
 
@@ -71,7 +72,7 @@ def fitted_tree(store: Location) -> xr.DataTree:
     opened = Store(store)
     groups = snapshot(opened, skip=["archive"])
     stored, fitted = opened.attrs.get("experiments", []), Scope.of(opened).fitted(opened)
-    finished = sum(int(finished_in(groups[name]).sum()) for name in stored)
+    finished = sum(int(Results(groups[name]).finished().sum()) for name in stored)
     for name in set(stored) - set(fitted):
         for path in (*opened.paths(name), *opened.paths(f"exponents/{name}"), f"history/{name}"):
             groups.pop(path, None)
@@ -82,7 +83,7 @@ def fitted_tree(store: Location) -> xr.DataTree:
         basis = _basis(groups[name], groups.get(f"{name}/theory"), fit)
         if path not in groups or groups[path].attrs.get("basis") != basis:
             groups |= _fitted(name, results, withdrawn, theory, forecasts_among(groups, name), fit)
-    not_fitted = finished - sum(int(finished_in(groups[name]).sum()) for name in fitted)
+    not_fitted = finished - sum(int(Results(groups[name]).finished().sum()) for name in fitted)
     root = xr.Dataset(attrs=opened.attrs | {"experiments": list(fitted), "not_fitted": not_fitted})
     datasets = {path: group.to_dataset() for path, group in groups.items()}
     return xr.DataTree.from_dict({"/": root, **datasets})
@@ -97,7 +98,7 @@ def _fitted(
     fit: FitChoice,
 ) -> dict[str, Group]:
     """The exponents and the forecasts, by their paths."""
-    settle(results)
+    blank_invalid(results)
     forecasts = {kind: group.widened(results.axes) for kind, group in forecasts.items()}
     results, theory = narrowed(results, withdrawn), theory and narrowed(theory, withdrawn)
     fitted = reduce_results(
@@ -116,7 +117,7 @@ def _basis(results: Group, theory: Group | None, fit: FitChoice) -> str:
     labels = [axis.tolist() for axis in results.axes.values()]
     described = repr((labels, fit.attrs(), list(VARIABLES)))
     digest = hashlib.blake2b(described.encode(), digest_size=16)
-    digest.update(results.variables["status"].values.tobytes())
+    digest.update(Results(results).status_bytes())
     if theory:
         digest.update(theory.variables["theory"].values.tobytes())
     return digest.hexdigest()

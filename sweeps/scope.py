@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from storage.groups import Axes, Group, Values
 from storage.store import Store
-from sweeps.spec.axes import Label, labels, standard_name
+from sweeps.experiments.axes import SEED
+from sweeps.spec.labels import Label
 
 Withdrawn = Mapping[str, Sequence[Label]]
 """For each axis of one experiment, the stored labels that are not fitted."""
@@ -54,8 +55,8 @@ class Scope:
             return {name: {} for name in store.attrs.get("experiments", [])}
         return {name: self.withdrawn.get(name, {}) for name in self.experiments}
 
-    def after_request(self, store: Store, name: str, asked: Axes, *, afresh: bool) -> Scope:
-        """The scope once a spec has `asked` for these labels of an experiment.
+    def after_request(self, store: Store, name: str, requested: Axes, *, afresh: bool) -> Scope:
+        """The scope once a spec has `requested` for these labels of an experiment.
 
         Starting `afresh` leaves no label stored, but nights must still avoid the withdrawn seeds.
         """
@@ -63,12 +64,12 @@ class Scope:
         former = {
             dim: store.layouts[name].axis(dim)
             for dim in stored
-            if not afresh or (dim == "seed" and dim in asked)
+            if not afresh or (dim == "seed" and dim in requested)
         }
         if "seed" in former:
             former["seed"] = self._seeds_of_specs(store, name, former["seed"])
-        gone = {dim: np.setdiff1d(axis, asked[dim]).tolist() for dim, axis in former.items()}
-        seeds = asked["seed"].tolist() if "seed" in asked else []
+        gone = {dim: np.setdiff1d(axis, requested[dim]).tolist() for dim, axis in former.items()}
+        seeds = requested["seed"].tolist() if "seed" in requested else []
         return Scope(
             list(dict.fromkeys([*self.experiments, name])),
             self.withdrawn | {name: {dim: values for dim, values in gone.items() if values}},
@@ -97,13 +98,6 @@ def narrowed(group: Group, withdrawn: Withdrawn) -> Group:
     return narrow
 
 
-def in_scope(results: Group, withdrawn: Withdrawn) -> NDArray[np.bool_]:
-    """Which entries of a group of results have no withdrawn label."""
-    mask = np.zeros(results.variables["status"].values.shape, bool)
-    mask[np.ix_(*_kept(results, withdrawn).values())] = True
-    return mask
-
-
 def _kept(group: Group, withdrawn: Withdrawn) -> dict[str, NDArray[np.bool_]]:
     return {dim: ~np.isin(axis, withdrawn.get(dim, [])) for dim, axis in group.axes.items()}
 
@@ -112,5 +106,5 @@ def _seeds_in_stored_spec(store: Store, name: str) -> Values:
     """A store from before scopes were recorded knows only the seeds of its last spec."""
     spec: dict[str, Any] = json.loads(store.attrs.get("spec", "{}"))
     grids = [spec.get("grid", {}), spec.get("experiments", {}).get(name, {}).get("grid", {})]
-    given = [pair for grid in grids for pair in grid.items() if standard_name(pair[0]) == "seed"]
-    return np.array(labels(*given[-1], whole=True) if given else [0])
+    given = [pair for grid in grids for pair in grid.items() if SEED.is_spelt(pair[0])]
+    return np.array(SEED.labels(*given[-1]) if given else [0])

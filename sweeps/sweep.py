@@ -1,42 +1,44 @@
-"""One run of a spec: lock the store, compute what it lacks on Dask, and fit."""
+"""A sweep: a spec's studies in a locked store, with the two stages `compute` and `fit`."""
 
 from __future__ import annotations
 
-import contextlib
+import contextvars
 import json
+import logging
 import math
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from storage.ledger import Ledger
-from storage.status import Status, finished_in
 from storage.writer import Writer
-from sweeps.execution.lanes import Job
-from sweeps.execution.runner import Runners
-from sweeps.execution.supervision import Terms
+from sweeps.errors import StoppedError
+from sweeps.execution.job import Job, batch_of, conditions_of
+from sweeps.execution.pool import Pool
+from sweeps.execution.supervision import Conditions
+from sweeps.isolation.runner import Runners
+from sweeps.results import Mask, OpenResults
 from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.model import Spec
-from sweeps.studies.recording import Recorder, asked, missing, work_for
-from sweeps.studies.requests import prepare
-from sweeps.studies.study import Study, all_inadmissible
-from sweeps.studies.survey import Survey
+from sweeps.studies import questions
+from sweeps.studies.inputs import Inputs
+from sweeps.studies.requests import axes_of, commit_request
+from sweeps.studies.study import Study
+from sweeps.studies.survey import Survey, all_inadmissible
 from sweeps.versions import PACKAGES, versions
 
 if TYPE_CHECKING:
     import xarray as xr
-    from distributed import Client
 
-    from sweeps.opening import Connect
+MOST_REASONS = 5
+"""That the log gives for one status of one experiment."""
+
+log = logging.getLogger("sweeps")
 
 
 @dataclass(frozen=True)
@@ -52,160 +54,208 @@ class Summary:
 
 
 class Sweep:
-    """The studies of a spec in a locked store. Cells are computed in a background thread."""
+    """One run of a spec. `open_sweep` makes one; `sweeps.run` and the flows call its stages."""
 
-    def __init__(
-        self, spec: Spec, writer: Writer, runners: Runners, connect: Connect, *, local: bool
-    ) -> None:
-        self.spec, self.writer, self.runners = spec, writer, runners
-        self._connect, self._local = connect, local
-        self._cluster = contextlib.ExitStack()
-        self.recorders: dict[str, Recorder] = {}
-        self.jobs: dict[str, Job] = {}
+    def __init__(self, spec: Spec, writer: Writer, runners: Runners, pool: Pool) -> None:
+        self.spec, self.writer, self.runners, self._pool = spec, writer, runners, pool
         self.began = datetime.now(UTC)
-        self.computed = 0
-        self._stop = threading.Event()
-        self._running: Future[None] | None = None
+        self.studies: dict[str, Study] = {}
+        self.results: dict[str, OpenResults] = {}
+        self._inputs: dict[str, Inputs] = {}
+        self.jobs: list[Job] = []
+        """All that were started, in order."""
+        self._started: set[str] = set()
+        self._started_early: dict[str, Job] = {}
+        self._to_start: dict[str, int] = {}
+        """How many cells are missing from each experiment that has had no job yet."""
+        self._stopped = threading.Event()
 
-    @cached_property
-    def client(self) -> Client:
-        """The cluster starts when it is first needed."""
-        return self._cluster.enter_context(self._connect())
-
-    def close(self) -> None:
-        """Save, end the cells in hand, and let go of the cluster."""
-        with self._cluster:
-            self.stop()
-            self.runners.close()
+    @property
+    def location(self) -> str:
+        """The store's path or URL."""
+        return str(self.writer.place)
 
     def request(self, study: Study, survey: Survey, *, afresh: bool = False) -> None:
-        """Mark a study's missing entries as pending."""
-        group, inputs = prepare(
-            study, survey, self.writer, self.runners, self.spec.fit.choice(), afresh=afresh
+        """Add a study, and mark its missing entries as pending."""
+        name, fit = study.name, self.spec.fit.choice()
+        self.studies[name] = study
+        self.results[name], self._inputs[name] = commit_request(
+            study, survey, self.writer, self.runners, fit, afresh=afresh
         )
-        self.recorders[study.name] = Recorder(study, Ledger(self.writer, study.name, group), inputs)
+        self._to_start[name] = int(self._missing(name).any(axis=1).sum())
 
-    def start(self, entries: dict[str, NDArray[np.bool_]] | None = None) -> None:
-        """Begin to compute the given entries, by default all that are missing."""
-        self.stop()
-        self.computed += self.progress()[0]
-        self.jobs = {}
-        for name, recorder in self.recorders.items():
-            study, group = recorder.study, recorder.ledger.group
-            wanted = missing(study, group) if entries is None else entries.get(name)
-            if wanted is not None and wanted.any():
-                status = group.variables["status"].values
-                proven = bool(finished_in(group).any())
-                work, failed = work_for(study, group, wanted), int(np.sum(status == Status.FAILED))
-                self.jobs[name] = Job(self.terms(name), work, recorder.record, proven, failed)
-        if self.jobs:
-            from sweeps.execution.dispatch import Dispatcher
+    def note_spec(self) -> None:
+        """Keep the spec in the store, but for its cluster table, which may hold secrets."""
+        spec = self.spec.model_dump(exclude_unset=True, exclude={"cluster"})
+        attrs = {
+            "spec": json.dumps(spec, default=str),
+            "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
+            "experiments": list(dict.fromkeys([*self.studies, *self.writer.attrs["experiments"]])),
+            **replace(Scope.of(self.writer), experiments=list(self.studies)).attrs(),
+        }
+        self.writer.commit({}, attrs=attrs)
 
-            dispatcher = Dispatcher(self.client, list(self.jobs.values()), self._flush)
-            self._stop = threading.Event()
-            pool = ThreadPoolExecutor(1, "dispatcher")
-            self._running = pool.submit(dispatcher.run, self._stop)
-            pool.shutdown(wait=False)
+    def compute(self, name: str, entries: Mask | None = None, deadline: float = math.inf) -> Job:
+        """Compute some entries of an experiment, by default all that are missing, and save them.
 
-    def wait(self, name: str | None = None, deadline: float = math.inf) -> bool:
-        """Wait until one experiment's cells, or all, are in the store; raise what stopped them.
-
-        Returns False if the clock passes the `deadline` first.
+        At the `deadline`, a time of the clock, it ends with what it has. A cell that fails
+        raises nothing: see `Job.failed_cells`.
         """
-        jobs = [job for key, job in self.jobs.items() if name in (None, key)]
-        while self._running and not all(job.finished.is_set() for job in jobs):
-            if wait([self._running], timeout=0.05).done:
-                self._running.result()
+        if job := self._started_early.pop(name, None):
+            job.computed_early = job.computed
+        else:
+            job = self._start(name, entries)
+        while not job.ended.wait(0.1):
             if time.time() > deadline:
-                return False
-        return True
+                self._pool.give_up(job)
+                job.ended.wait()
+        if job.error:
+            raise job.error
+        self._log_outcome(job, self.on_grid(name) if entries is None else entries)
+        return job
 
-    def progress(self) -> tuple[int, int]:
-        """How many of the cells in hand are computed, and how many there are."""
-        jobs = list(self.jobs.values())
-        return sum(job.computed for job in jobs), sum(len(job.work) for job in jobs)
+    def compute_each(
+        self, compute: Callable[[str], object], names: Iterable[str] | None = None
+    ) -> None:
+        """Call a function that calls `self.compute`, for each experiment, each in its own thread.
 
-    def stop(self) -> None:
-        """Save what has come back, and compute no more."""
-        self._stop.set()
-        if self._running:
-            self._running.exception()
+        An experiment begins once Dask runs short of batches from the earlier ones.
+        """
+        names = list(self.studies if names is None else names)
+        self._started.difference_update(set(names) - self._started_early.keys())
+        self.connect_if_needed()
+        calls: list[Future[object]] = []
+        with ThreadPoolExecutor(len(names) or 1, "compute") as threads:
+            try:
+                for name in names:
+                    calls.append(threads.submit(contextvars.copy_context().run, compute, name))
+                    while not calls[-1].done() and not (name in self._started and self.has_room()):
+                        wait(calls[-1:], timeout=0.02)
+                    for call in filter(Future.done, calls):
+                        call.result()
+                for call in calls:
+                    call.result()
+            except BaseException:
+                self.stop()
+                raise
 
-    def reduce(self, name: str) -> xr.Dataset:
-        """Fit an experiment whose cells are no longer being computed."""
+    def connect_if_needed(self) -> None:
+        """Start the cluster if any entry is to be computed. Some classes need the main thread."""
+        if any((one.pending() | one.failed()).any() for one in self.results.values()):
+            self._pool.connect()
+
+    def start_early(self, name: str) -> None:
+        """Start an experiment's missing cells, for a later `compute` to take over."""
+        self._started_early[name] = self._start(name, None)
+
+    def has_room(self) -> bool:
+        """Whether Dask is running short of batches, so that another experiment should start."""
+        return self._pool.has_room()
+
+    def fit(self, name: str) -> xr.Dataset:
+        """Fit an experiment and store its exponents. No cells may be under way."""
+        # Not at the top, since cells should not wait for xarray and SciPy to be imported.
         from sweeps.forecast_groups import stored_forecasts
+        from sweeps.forecasts import complete_forecasts
         from sweeps.reduction import refit
 
-        recorder, withdrawn = self.recorders[name], self.withdrawn(name)
-        study, results = recorder.study, recorder.ledger.group
-        forecasts = stored_forecasts(self.writer, name)
-        if study.experiment.overrides("forecast"):
-            from sweeps.forecasts import complete_forecasts
-
-            forecasts = complete_forecasts(
-                study, results, withdrawn, forecasts, lambda: self.client, self.terms(name)
+        def ask(calls: list[tuple[Any, ...]]) -> list[Any]:
+            return self._pool.ask(
+                self._conditions(name), questions.forecast, calls, self.check_stop
             )
-        return refit(self.writer, name, results, withdrawn, self.spec.fit.choice(), forecasts)
+
+        self.check_stop()
+        study, results, withdrawn = self.studies[name], self.results[name], self.withdrawn(name)
+        forecasts = stored_forecasts(self.writer, name)
+        if study.experiment.offers("forecast"):
+            forecasts = complete_forecasts(study, results, withdrawn, forecasts, ask)
+        return refit(self.writer, name, results.group, withdrawn, self.spec.fit.choice(), forecasts)
+
+    def report(self) -> None:
+        """Write the report, and say where the results are."""
+        from sweeps.report.writing import write_report
+
+        self.check_stop()
+        folder = self.spec.report_folder(self.location)
+        write_report(self.location, folder)
+        log.info("Computed %s cells into %s.", f"{self.progress()[0]:,}", self.location)
+        log.info("Report: %s", folder / "index.html")
+
+    def stop(self) -> None:
+        """Save what has come back, and make every stage raise `StoppedError`, in any thread."""
+        self._stopped.set()
+        self._pool.stop()
+
+    def check_stop(self) -> None:
+        """Raise `StoppedError` if `stop` was called."""
+        if self._stopped.is_set():
+            raise StoppedError
+
+    def progress(self) -> tuple[int, int]:
+        """How many cells this run has computed, and how many it has set out to."""
+        jobs, waiting = list(self.jobs), sum(self._to_start.copy().values())
+        total = sum(job.computed if job.ended.is_set() else len(job.work) for job in jobs)
+        return sum(job.computed for job in jobs), total + waiting
 
     def withdrawn(self, name: str) -> Withdrawn:
         """The labels that earlier specs gave an experiment, and this one does not."""
         return Scope.of(self.writer).withdrawn[name]
 
-    def terms(self, name: str) -> Terms:
-        """What workers need for an experiment."""
-        recorder = self.recorders[name]
-        terms = replace(Terms.of(recorder.study, self.runners), experiment=name)
-        if self._local:
-            return terms
-        return replace(
-            terms, bundle=terms.bundle.packed(recorder.inputs.digests), versions=versions()
-        )
-
-    def note_spec(self) -> None:
-        """Keep the spec in the store, but for its cluster table, which may hold secrets."""
-        spec = json.dumps(
-            self.spec.model_dump(exclude_unset=True, exclude={"cluster"}), default=str
-        )
-        names = [*self.recorders, *self.writer.attrs["experiments"]]
-        attrs = {
-            "spec": spec,
-            "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
-            "experiments": list(dict.fromkeys(names)),
-            **replace(Scope.of(self.writer), experiments=list(self.recorders)).attrs(),
-        }
-        self.writer.commit({}, attrs=attrs)
-
-    def reasons(self, name: str, status: Status) -> Counter[str]:
-        """How many entries of an experiment's grid have this status, for each reason."""
-        recorder = self.recorders[name]
-        variables = recorder.ledger.group.variables
-        chosen = asked(recorder.study, recorder.ledger.group) & (
-            variables["status"].values == status
-        )
-        return Counter(variables["reason"].values[chosen].tolist())
+    def on_grid(self, name: str) -> Mask:
+        """The entries of an experiment that the spec requests."""
+        return self.results[name].on(axes_of(self.studies[name]))
 
     def refuse_skipped(self) -> None:
         """Raise `InputError` if every cell of an experiment has skipped its combination."""
-        for name, recorder in self.recorders.items():
-            reasons = self.reasons(name, Status.INADMISSIBLE)
-            if reasons.total() == asked(recorder.study, recorder.ledger.group).sum():
-                raise all_inadmissible(recorder.study, next(iter(reasons)))
+        for name, results in self.results.items():
+            if results.inadmissible()[on_grid := self.on_grid(name)].all():
+                reasons = results.reasons(on_grid)["inadmissible"]
+                raise all_inadmissible(self.studies[name], next(iter(reasons)))
 
     def summary(self) -> Summary:
         """Where things stand."""
-        counts = np.zeros(len(Status), np.int64)
-        for recorder in self.recorders.values():
-            group = recorder.ledger.group
-            status = group.variables["status"].values[asked(recorder.study, group)]
-            counts += np.bincount(status, minlength=len(Status))
-        location = str(self.writer.place)
-        return Summary(
-            location if "://" in location else Path(location),
-            {status.name.lower(): int(counts[status]) for status in Status if status},
-            self.computed + self.progress()[0],
-        )
+        counts: Counter[str] = Counter()
+        for name, results in self.results.items():
+            counts.update(results.counts(self.on_grid(name)))
+        store = self.location if "://" in self.location else Path(self.location)
+        return Summary(store, dict(counts), self.progress()[0])
 
-    def _flush(self) -> None:
-        self.writer.check()  # Also with nothing to write, so that no slow cell is computed in vain.
-        for name in self.jobs:
-            self.recorders[name].flush()
+    def _missing(self, name: str) -> Mask:
+        return self.results[name].missing(axes_of(self.studies[name]))
+
+    def _start(self, name: str, entries: Mask | None) -> Job:
+        self.check_stop()
+        results = self.results[name]
+        work = batch_of(
+            self.studies[name], results, self._missing(name) if entries is None else entries
+        )
+        job = Job(self._conditions(name), work, results, self._inputs[name])
+        self.jobs.append(job)
+        self._to_start.pop(name, None)
+        self._pool.start(job)
+        self._started.add(name)
+        return job
+
+    def _conditions(self, name: str) -> Conditions:
+        conditions = conditions_of(self.studies[name], self.runners)
+        if self._pool.is_local:
+            return conditions
+        bundle = conditions.bundle.packed(self._inputs[name].digests)
+        return replace(conditions, bundle=bundle, versions=versions())
+
+    def _log_outcome(self, job: Job, entries: Mask) -> None:
+        """Give each reason for which some of these entries have no result, once."""
+        name = job.conditions.experiment
+
+        def say(level: int, message: str) -> None:
+            log.log(level, "%s", message, extra={"experiment": name})
+
+        for status, counts in self.results[name].reasons(entries).items():
+            reasons = counts.most_common()
+            for reason, count in reasons[:MOST_REASONS]:
+                say(logging.WARNING, f"{name}: {count:,} {status}: {reason}")
+            if others := sum(count for _, count in reasons[MOST_REASONS:]):
+                say(logging.WARNING, f"{name}: {others:,} {status} for other reasons")
+        if job.computed and not job.has_success:
+            rest = ", so the rest were not tried" if job.computed < len(job.work) else ""
+            say(logging.ERROR, f"{job.traceback}{name}: all {job.computed} cells failed{rest}.")

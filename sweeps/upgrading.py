@@ -11,10 +11,10 @@ import re
 
 import numpy as np
 
-from storage.status import Status
 from storage.store import Store
 from sweeps.drift import BUDGET_SECONDS, find_drift
-from sweeps.execution.runner import Runners
+from sweeps.isolation.runner import Runners
+from sweeps.results import Results
 from sweeps.scope import Scope
 from sweeps.studies.study import Study
 
@@ -32,17 +32,16 @@ def depended_on_other_cells(study: Study, store: Store, runners: Runners) -> boo
     modules = (file.read_bytes() for file in files if file.suffix == ".py" and file.is_file())
     if not any(map(_MAY_SHARE.search, modules)):
         return False
-    group = store.read(study.name)
-    seconds = group.variables["seconds"].values.reshape(-1)
-    done = (group.variables["status"].values == Status.DONE).reshape(len(seconds), -1)
-    costs = np.where(done.any(axis=1), seconds, np.inf)
+    results = Results.stored(store, study.name)
+    done = results.done()
+    costs = np.where(done.any(axis=1), results.seconds, np.inf)
     quickest = np.argsort(costs)
     count = np.clip(np.searchsorted(np.cumsum(costs[quickest]), BUDGET_SECONDS), 1, CELLS)
     done[quickest[count:]] = False
 
     def changes() -> list[str]:
         # A cell that fails here may only lack what the workers have.
-        return find_drift(study, group, done, runners, CELLS, math.inf, failing_is_drift=False)[1]
+        return find_drift(study, results, done, runners, CELLS, math.inf, failing_is_drift=False)[1]
 
     # Cells that never give the same error twice say nothing about the cause.
     return bool(found := changes()) and found == changes()

@@ -16,9 +16,10 @@ import psutil
 import pytest
 import xarray as xr
 
-from flows.launch import launched
 from flows.server.access import prefect_server
-from sweeps.nightly.night import Night
+from sweeps.opening import open_sweep
+from sweeps.operations.nightly.night import Night
+from tests.sweeping import compute_and_fit
 
 MODEL = """
 def run(M, alpha, rng):
@@ -48,19 +49,16 @@ class Project:
 
     def run(self, workers=1, **options):
         """All of a run but Prefect and the report."""
-        with launched(self.spec, workers=workers, **options) as sweep:
-            sweep.wait()
-            for name in sweep.recorders:
-                sweep.reduce(name)
-            return sweep.summary()
+        return compute_and_fit(self.spec, workers=workers, **options)
 
     def night(self, workers=1):
         """All of a night but Prefect, the check for drift and the report."""
-        with launched(self.spec, workers=workers) as sweep:
+        with open_sweep(self.spec, workers=workers) as sweep:
             night = Night(sweep)
-            night.finish()
-            while night.refine():
-                pass
+            sweep.compute_each(lambda name: sweep.compute(name, deadline=night.deadline))
+            night.note_failures()
+            while night.may_add_seeds:
+                night.add_seeds()
             night.record()
         return night
 

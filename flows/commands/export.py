@@ -21,7 +21,7 @@ def export(
     """Rebuild one cell's network, and save its centers and weights."""
     import numpy as np
 
-    from sweeps.export import export_network
+    from sweeps.operations.export import export_network
 
     coordinates: dict[str, str] = {}
     for pair in cell or []:

@@ -25,9 +25,9 @@ def init(
 ) -> None:
     """Write a commented spec to start from."""
     if schema:
-        from sweeps import Spec
+        from sweeps.experiments.schema import spec_schema
 
-        print(json.dumps(Spec.model_json_schema(), indent=2, ensure_ascii=False))
+        print(json.dumps(spec_schema(), indent=2, ensure_ascii=False))
         return
     names = sorted(path.stem for path in TEMPLATES.glob("*.toml"))
     if template not in names:

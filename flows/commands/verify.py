@@ -23,7 +23,7 @@ def verify(
     code: CodeFolder = None,
 ) -> None:
     """Name lost chunks and entries, and rebuild a sample of cells to compare."""
-    from sweeps.verification import verify_store
+    from sweeps.operations.verification import verify_store
 
     findings = verify_store(store, cells=cells, repair=repair, code=code)
     for line in findings.repaired:

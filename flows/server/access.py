@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,32 +13,60 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from flows.server.folders import kept_folder, scratch_folder
 from flows.server.login import Login
 from sweeps.errors import InputError
-from sweeps.execution.lifeline import end, spawn
+from sweeps.isolation.folders import kept_folder, scratch_folder
+from sweeps.isolation.lifeline import end, spawn
+
+MOST_RETRIES, LONGEST_REQUEST = 2, 20.0
+"""For a request to the server: how often to repeat it, and how many seconds to wait."""
 
 _CONNECTED: ContextVar[bool] = ContextVar("connected", default=False)
 
 
 @contextlib.contextmanager
-def prefect_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Use the configured server, or start one for a single run. `meanwhile` fills the wait."""
+def prefect_server(
+    meanwhile: Callable[[], object] = lambda: None, if_configured: Callable[[], None] | None = None
+) -> Iterator[None]:
+    """Use the configured server, or start one for a single run. `meanwhile` fills the wait.
+
+    `if_configured` is called as soon as it is known that no server of ours is needed.
+    """
     if _CONNECTED.get():
         yield
         return
     with contextlib.ExitStack() as stack:
         home = stack.enter_context(scratch_folder())
         server = None
-        if not os.environ.get("PREFECT_API_URL"):
+        if may_need_own_server():
             # Only Prefect can tell what a profile says, and importing it is much of the wait.
             server = stack.enter_context(contextlib.closing(_Server(home, 0, lasting=False)))
             if _is_configured():
                 server.close()
                 server = None
+        if not server and if_configured:
+            if_configured()
         meanwhile()
         with _connected(home, server):
             yield
+
+
+def may_need_own_server() -> bool:
+    """False if it is known, without the long wait for Prefect's import, that there is a server."""
+    if _CONNECTED.get() or os.environ.get("PREFECT_API_URL"):
+        return False
+    return "prefect" not in sys.modules or not _is_configured()
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether an error says that the server, or a proxy before it, does not answer."""
+    import httpx
+
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.status_code in (502, 504)
+    return isinstance(error, httpx.TransportError) or bool(
+        error.__cause__ and is_outage(error.__cause__)
+    )
 
 
 @contextlib.contextmanager
@@ -102,6 +131,9 @@ def _connected(home: Path, server: _Server | None) -> Iterator[None]:
         "results.local_storage_path": home / "storage",
         "profiles_path": home / "profiles.toml",
         "logging.config_path": get_current_settings().logging.config_path,  # It is only read.
+        # By default a server that has gone holds up each request for a minute or more.
+        "client.max_retries": min(get_current_settings().client.max_retries, MOST_RETRIES),
+        "api.request_timeout": min(get_current_settings().api.request_timeout, LONGEST_REQUEST),
     }
     if server:
         _bypass_proxy()

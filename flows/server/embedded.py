@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flows.server.database import create_database, database_in
 from flows.server.login import Login
-from sweeps.execution.lifeline import hold
+from sweeps.isolation.lifeline import hold
 
 
 def serve(folder: Path, port: int, *, lasting: bool) -> None:

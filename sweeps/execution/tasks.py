@@ -1,35 +1,107 @@
-"""The tasks that Dask workers run."""
+"""The Dask tasks: what workers run, and what the driver needs to submit them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+import math
+import pickle
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import replace
 from typing import Any
 
-from distributed import get_worker
+from distributed import Client, Future, get_worker
 
+from sweeps.errors import ClusterError
 from sweeps.execution.batch import Batch
 from sweeps.execution.independence import check_independence
-from sweeps.execution.supervision import Reply, Terms, check_versions, supervise
-from sweeps.versions import versions
+from sweeps.execution.supervision import Conditions, Reply, supervise
+from sweeps.versions import check_versions, versions
+
+TOPIC = "eignet-records"
+"""Of the Dask events that carry a running batch's records. One topic for all runs, since a
+scheduler keeps the last events of each for as long as it lives."""
+SENDING_SECONDS = 1.0
 
 
-def run_on_worker(terms: Terms, batch: Batch, budget: float) -> Reply:
-    """Compute a batch, or as much of it as the `budget` of seconds reaches."""
+def compute_batch(conditions: Conditions, batch: Batch, budget: float, is_unproven: bool) -> Reply:
+    """Compute a batch, or as much of it as the `budget` of seconds reaches.
+
+    Records are also sent ahead about once a second, so that a long batch is saved as it goes.
+    If the experiment `is_unproven`, a first chain that fails ends the batch.
+    """
     worker = get_worker()
-    if terms.versions:
-        check_versions(worker.address, versions(), terms.versions)
+    if conditions.versions:
+        check_versions(worker.address, versions(), conditions.versions)
     task = worker.state.tasks[worker.get_current_task()]
-    capacity = worker.memory_manager.memory_limit
+    sent_parts, sent_cells, sent_at = 0, 0, -math.inf
 
-    def cancelled() -> bool:
+    def is_cancelled() -> bool:
         return task.state == "cancelled"
 
-    reply = supervise(terms, batch, budget, capacity, cancelled)
-    check_independence(terms, batch, reply, cancelled)
-    reply.key = str(task.key)
+    def send_ahead(reply: Reply) -> None:
+        nonlocal sent_parts, sent_cells, sent_at
+        has_news = len(reply.parts) > sent_parts and reply.end < len(batch)
+        if has_news and time.monotonic() > sent_at + SENDING_SECONDS:
+            news = replace(reply, parts=reply.parts[sent_parts:], start=sent_cells)
+            check_independence(conditions, batch, news, is_cancelled)
+            worker.log_event(TOPIC, {"key": task.key, "reply": pickle.dumps(news)})
+            sent_parts, sent_cells, sent_at = len(reply.parts), reply.end, time.monotonic()
+
+    reply = supervise(
+        conditions,
+        batch,
+        budget,
+        is_unproven=is_unproven,
+        capacity=worker.memory_manager.memory_limit,
+        is_cancelled=is_cancelled,
+        meanwhile=send_ahead,
+    )
+    check_independence(conditions, batch, reply, is_cancelled)
     return reply
 
 
-def ask_on_worker(terms: Terms, function: Callable[..., Any], *arguments: Any) -> Any:
-    """A Dask task that calls `function(sources, *arguments)` in a runner."""
-    return terms.runners.ask(terms.bundle, function, *arguments)
+def ask_workers(
+    client: Client,
+    conditions: Conditions,
+    question: Callable[..., Any],
+    calls: Sequence[tuple[Any, ...]],
+    check_stop: Callable[[], None],
+) -> list[Any]:
+    """The answer to `question(workspace, *call)` for each call, from the workers' runners.
+
+    `check_stop` is called while they work, and may raise.
+    """
+    while True:
+        sent = shared(client, conditions)
+        futures = [client.submit(_ask_runner, sent, question, *call, pure=False) for call in calls]
+        for future in futures:
+            while not future.done():
+                check_stop()
+                time.sleep(0.02)
+        with contextlib.suppress(CancelledError):  # Someone has restarted the cluster.
+            return list(client.gather(futures))
+        thread_count(client)  # Raises if it was the scheduler that went.
+
+
+def shared(client: Client, conditions: Conditions) -> Future[Conditions]:
+    """Conditions as a task, which Dask copies to each worker once, and remakes if all die."""
+    return client.submit(_same, conditions, key=f"conditions-{uuid.uuid4().hex}", priority=1)
+
+
+def thread_count(client: Client) -> int:
+    """How many threads the workers have in all. Raises if there is no scheduler to say."""
+    if client.status == "running":
+        with contextlib.suppress(OSError):
+            return sum(client.nthreads().values())
+    raise ClusterError("the Dask scheduler has gone; what was recorded is safe, so run again")
+
+
+def _ask_runner(conditions: Conditions, question: Callable[..., Any], *arguments: Any) -> Any:
+    return conditions.runners.ask(conditions.bundle, question, *arguments)
+
+
+def _same(conditions: Conditions) -> Conditions:
+    return conditions

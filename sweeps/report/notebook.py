@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-import sweeps
 from storage.places import Location
 from sweeps.errors import InputError
+from sweeps.reduction import fitted_tree
 from sweeps.report import wording
 from sweeps.report.charts.figure import draw
 from sweeps.report.charts.kinds import KINDS
@@ -53,7 +53,7 @@ def plot_methods(source: Source, /, **axes: Any) -> Figure:
 def _plot(
     kind: str, source: Source, experiment: str | None, axes: dict[str, Any], why_empty: str
 ) -> Figure:
-    curves = read_curves(source if isinstance(source, xr.DataTree) else sweeps.fitted_tree(source))
+    curves = read_curves(source if isinstance(source, xr.DataTree) else fitted_tree(source))
     if experiment is not None:
         curves = _select(curves, "experiment", experiment)
     for axis, requested in axes.items():

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from urllib.parse import quote, unquote
 
-import sweeps
 from storage.places import Location
 from sweeps.errors import InputError
+from sweeps.reduction import fitted_tree
 from sweeps.report.charts.figure import draw, save
 from sweeps.report.charts.kinds import KINDS
 from sweeps.report.columns import BRIEF_COLUMNS, COLUMNS
@@ -32,7 +32,7 @@ def write_report(
     An earlier report in `directory` is replaced, and nothing else there is touched. Each PDF
     stops after so many `pages`, unless that is None: they take most of the time.
     """
-    tree = sweeps.fitted_tree(store)
+    tree = fitted_tree(store)
     curves = read_curves(tree)
     folder = Path(directory)
     page = folder / "index.html"

@@ -1,1 +1,1 @@
-"""The spec: what a user asks for. Nothing here imports NumPy, so mistakes are named at once."""
+"""The syntax of a spec. Nothing here imports NumPy, so mistakes are named at once."""

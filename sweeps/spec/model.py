@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -18,8 +18,6 @@ from pydantic import (
     model_validator,
 )
 
-from sweeps.custom import Custom
-from sweeps.networks.settings import NetworkSettings, is_code
 from sweeps.spec.fit import FitChoice
 from sweeps.spec.units import Duration, Memory
 
@@ -27,7 +25,11 @@ RESERVED_NAMES = ("exponents", "history", "archive")
 
 
 def _plain(value: Any) -> Any:
-    """Let a spec built in Python hold tuples, ranges and arrays."""
+    """Let a spec built in Python hold tuples, ranges, arrays and paths."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, Path):
+        return str(value)
     value = value.tolist() if hasattr(value, "tolist") else value
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
 
@@ -38,37 +40,22 @@ _RANGE = {
     "properties": {key: {"type": "number"} for key in ("from", "to", "factor", "step", "count")},
     "additionalProperties": False,
 }
-Axis = Annotated[
+Labels = Annotated[
     Any,
     BeforeValidator(_plain),
     WithJsonSchema({"anyOf": [_LABEL, {"type": "array", "items": _LABEL, "minItems": 1}, _RANGE]}),
 ]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-PathText = Annotated[
-    str, BeforeValidator(lambda x: str(x) if isinstance(x, Path) else x), Field(min_length=1)
-]
+Count = Annotated[int, Field(ge=1, strict=True)]
+PathText = Annotated[str, BeforeValidator(_plain), Field(min_length=1)]
 
 
 class Table(BaseModel):
+    """A table of a spec. It cannot be changed, and refuses keys that it does not know."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, ser_json_inf_nan="strings"
     )
-
-
-class MeasureTable(Table):
-    """The errors to measure, all on the same network."""
-
-    p: Axis = 2
-    """L^p norms: numbers from 1, or inf."""
-    a: Axis = 0
-    """Derivative orders."""
-
-    @field_validator("p")
-    @classmethod
-    def _read_infinity(cls, given: Any) -> Any:
-        if isinstance(given, list):
-            return [cls._read_infinity(item) for item in given]
-        return math.inf if str(given).lower() in ("inf", "infinity", "∞") else given
 
 
 class FitTable(Table):
@@ -99,6 +86,19 @@ class NightlyTable(Table):
     """The longest that a night may compute: seconds, or a text such as "6h"."""
 
 
+class AdaptTable(Table):
+    """The bounds within which Dask may choose the number of workers."""
+
+    minimum: Annotated[int, Field(ge=0, strict=True)] = 0
+    maximum: Count
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.minimum > self.maximum:
+            raise ValueError("minimum must be at most maximum")
+        return self
+
+
 class ClusterTable(Table):
     """A Dask cluster to start. Other keys are passed to its class."""
 
@@ -106,8 +106,10 @@ class ClusterTable(Table):
 
     class_: str | None = Field(default=None, alias="class")
     """For example "dask_jobqueue.SLURMCluster". By default, workers run on this machine."""
-    workers: Annotated[int, Field(ge=1, strict=True)] | None = None
+    workers: Count | None = None
     """How many workers to ask for. By default, one for each core of this machine."""
+    adapt: AdaptTable | None = None
+    """Instead of `workers`: let a class's cluster grow and shrink with the work that waits."""
     dashboard_port: Annotated[int, Field(ge=0, le=65535, strict=True)] | None = None
     """Serve Dask's dashboard, which has no login, on this port of 127.0.0.1. 0 is any free one."""
 
@@ -115,20 +117,27 @@ class ClusterTable(Table):
     def _has_class(self) -> Self:
         if self.model_extra and not self.class_:
             raise ValueError(f"{next(iter(self.model_extra))} needs a class to be passed to")
+        if self.adapt and (self.workers or not self.class_):
+            raise ValueError("adapt needs a class, and takes the place of workers")
         return self
 
     def cores(self, workers: int | None) -> int | None:
         """How many cells the cluster computes at once, as far as this table tells."""
         extra = self.model_extra or {}
-        workers = workers or self.workers or extra.get("n_workers") or bool(self.class_)
+        most = self.adapt.maximum if self.adapt else self.workers
+        workers = workers or most or extra.get("n_workers") or (1 if self.class_ else 0)
         each = extra.get("threads_per_worker") or extra.get("cores", 1) // extra.get("processes", 1)
         return int(workers * each) if workers else None
 
 
-class Common(Table):
-    """The keys that every experiment has, none of which is passed to its family."""
+class ExperimentTable(Table):
+    """The keys that every experiment has. All others are its family's to check."""
 
-    grid: dict[str, Axis] = {}
+    model_config = ConfigDict(extra="allow")
+
+    family: str
+    """What kind of experiment it is."""
+    grid: dict[str, Labels] = {}
     """Overrides [grid] for this experiment."""
     files: tuple[str, ...] = ()
     """Further files that your code uses: paths, folders or glob patterns."""
@@ -139,38 +148,15 @@ class Common(Table):
     memory_limit: Memory | None = None
     """A cell that needs more fails, for example "4 GiB"."""
 
-
-class NetworkTable(Common, NetworkSettings):
-    """An experiment on kernel networks."""
-
-
-class CustomTable(Common):
-    """An experiment on any function of the grid's axes."""
-
-    family: Literal["custom"]
-    cell: str
-    """The function, as "file.py:name". It returns the error, or a dict with "error" in it."""
-    size: str = "M"
-    """The axis to fit against."""
-    theory: Annotated[Number, Field(gt=0)] | str | None = None
-    """The exponent that you claim, or "file.py:name", a function of the curve's axes."""
-
-    @field_validator("theory", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _is_claim(cls, given: Any) -> Any:
-        is_number = isinstance(given, int | float) and not isinstance(given, bool)
-        if given is None or (is_number and 0 < given < math.inf) or is_code(str(given)):
-            return given
-        raise ValueError(
-            f'must be the positive s of error ∝ size^-s, or "file.py:name", not {given!r}'
-        )
+    def _has_plain_values(cls, table: Any) -> Any:
+        return _plain(table)
 
-    def experiment(self) -> Custom:
-        """The experiment that these keys describe."""
-        return Custom(self.cell, self.size)
-
-
-ExperimentTable = Annotated[NetworkTable | CustomTable, Field(discriminator="family")]
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keys that are its family's."""
+        return dict(self.model_extra or {})
 
 
 class Spec(Table):
@@ -180,9 +166,10 @@ class Spec(Table):
     """A folder, relative to this file, or an s3:// URL. By default the spec's name with .zarr."""
     report: PathText | None = None
     """The report's folder. By default the store's name with -report."""
-    grid: dict[str, Axis] = {}
+    grid: dict[str, Labels] = {}
     """The axes: each a value, a list or a range."""
-    measure: MeasureTable = MeasureTable()
+    measure: dict[str, Labels] = {}
+    """The ways in which to measure each cell."""
     experiments: Annotated[dict[str, ExperimentTable], Field(min_length=1)]
     fit: FitTable = FitTable()
     nightly: NightlyTable = NightlyTable()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from sweeps.errors import StaleError
-from sweeps.studies.study import Study
+from sweeps.usercode.bundle import Bundle
 from sweeps.usercode.digests import MISSING, digest, stamp
 from sweeps.usercode.reads import Read
 
@@ -19,8 +19,11 @@ REWRITING_SECONDS = 0.5
 class Inputs:
     """The digest of each file as cells first found it, starting from a group's `stored` attrs."""
 
-    def __init__(self, study: Study, stored: Mapping[str, Any] | None = None) -> None:
-        self.study, bundle = study, study.bundle
+    def __init__(
+        self, bundle: Bundle, stored: Mapping[str, Any] | None = None, owner: str = ""
+    ) -> None:
+        """`owner` is what messages call the experiment."""
+        self._bundle, self._owner = bundle, owner
         digests = json.loads(stored["inputs"]) if stored else bundle.digests
         self.digests: dict[str, str] = {n: d for n, d in digests.items() if bundle.tracks(n)}
         self._unseen = set(json.loads(stored.get("unseen_inputs", "[]")) if stored else [])
@@ -36,7 +39,7 @@ class Inputs:
 
     def changes(self) -> list[str]:
         """Each way in which the files differ from those that the results came from."""
-        known = self.study.bundle.digests
+        known = self._bundle.digests
         found = [f"{name} is now used" for name in known if name not in self.digests]
         for name, then in self.digests.items():
             if (now := known.get(name) or self._now(name)) != then:
@@ -49,9 +52,9 @@ class Inputs:
         for name, found, mark in sorted(set(reads) - self._noted, key=lambda read: read.name):
             if mark:
                 found = self._now(name)
-                if stamp(self.study.bundle.root / name) != mark:
+                if stamp(self._bundle.root / name) != mark:
                     raise self._changed(name)
-            if name not in self.digests and not (self.study.bundle.root / name).exists():
+            if name not in self.digests and not (self._bundle.root / name).exists():
                 self._unseen.add(name)
             if self.digests.setdefault(name, found) != found:
                 raise self._changed(name)
@@ -61,19 +64,19 @@ class Inputs:
     def check(self) -> None:
         """Raise `StaleError` if a file has changed, since a cell may be reading it still."""
         for name, then in self.digests.items():
-            if name not in self.study.bundle.imported and self._now(name) != then:
+            if name not in self._bundle.imported and self._now(name) != then:
                 time.sleep(REWRITING_SECONDS)
                 if self._now(name) != then:
                     raise self._changed(name)
 
     def _now(self, name: str) -> str:
         """A file's digest. One that only workers see is taken to be unchanged until they say."""
-        found = digest(self.study.bundle.root / name)
+        found = digest(self._bundle.root / name)
         return self.digests[name] if found == MISSING and name in self._unseen else found
 
     def _changed(self, name: str) -> StaleError:
         return StaleError(
-            f"{self.study.source}: experiments.{self.study.name}: {name} changed during the run, "
+            f"{self._owner}: {name} changed during the run, "
             "or differs on a worker, so the run stopped; restore it and run again, or use "
             "--recompute. If the cells write it, or no result depends on it, list it under "
             "`untracked`"

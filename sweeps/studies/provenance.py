@@ -6,23 +6,20 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pydantic import TypeAdapter
-
-from storage.status import finished_in
-from sweeps.errors import InputError, StaleError
-from sweeps.experiment import Grid
-from sweeps.spec.axes import as_arguments
-from sweeps.spec.loading import suggestion
+from storage.store import Store
+from sweeps.errors import InputError, StaleError, blamed
+from sweeps.experiments.axes import Role
+from sweeps.experiments.base import Experiment, Grid
+from sweeps.isolation.runner import Runners
+from sweeps.results import Results
 from sweeps.spec.model import ExperimentTable
+from sweeps.spec.names import suggestion
 from sweeps.studies.inputs import Inputs
-from sweeps.studies.study import Study, study_of
-
-if TYPE_CHECKING:
-    from storage.store import Store
+from sweeps.studies.study import Study, declaration_of, experiment_and_files
+from sweeps.usercode.bundle import Bundle
 
 
 def describe(study: Study, axes: Grid, location: str) -> dict[str, Any]:
@@ -32,76 +29,46 @@ def describe(study: Study, axes: Grid, location: str) -> dict[str, Any]:
         [definition, list(study.grid), study.bundle.digests, *numerics.items()], sort_keys=True
     )
     root = study.bundle.root
+    folder = str(root) if "://" in location else os.path.relpath(root, Path(location).resolve())
     return {
         "family": study.table.family,
-        "method": getattr(study.table, "method", None) or definition.get("method", ""),
-        "size": study.experiment.size,
-        "measures": list(study.measure),
+        "method": definition.get("method", ""),
+        "size": study.declaration.size,
+        "measures": list(study.declaration.names(Role.MEASURE)),
+        **dict(study.declaration.attrs),
         "fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:32],
         "definition": json.dumps(definition),
         "numerics": json.dumps(numerics),
         "settings": study.table.model_dump_json(exclude_unset=True, exclude={"grid"}),
-        "folder": str(root)
-        if "://" in location
-        else os.path.relpath(root, Path(location).resolve()),
+        "folder": folder,
     }
 
 
 def changes(study: Study, store: Store) -> list[str]:
     """Each way in which the stored results are not this study's."""
-    attrs = store.attributes(study.name)
-    old, new = (
-        json.loads(attrs["definition"]),
-        json.loads(json.dumps(study.experiment.definition())),
-    )
-    # The first release kept one version in the definition, and there every part was at 1.
-    old.pop("numerics", None)
-    found = [
-        f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
-    axes = list(store.layouts[study.name].labels)
-    if axes != (wanted := [*study.grid, *study.measure]):
-        found.append(f"the axes were {', '.join(axes)} and are now {', '.join(wanted)}")
-    else:
-        for dim, values in study.grid.items():
-            if _kind(store.layouts[study.name].axis(dim).item(0)) != _kind(values[0]):
-                found.append(f"the axis {dim} holds another kind of value")
-    if not found:
-        found += _changed_numerics(study, store)
-    return found + Inputs(study, attrs).changes()
+    of_axes = _changes_of_axes(study, store)
+    return _changes(study.name, study.experiment, study.bundle, store, of_axes)
 
 
-def _changed_numerics(study: Study, store: Store) -> list[str]:
-    """Of the parts that the stored entries depend on, whatever today's grid asks for."""
-    layout = store.layouts[study.name]
-    now = study.experiment.numerics({dim: layout.axis(dim).tolist() for dim in layout.labels})
-    then = json.loads(store.attributes(study.name).get("numerics", "{}"))
-    parts = [part for part, version in now.items() if then.get(part, 1) != version]
-    return [f"eignet's numerics have changed ({', '.join(parts)})"] if parts else []
+def stored_study(store: Store, name: str, runners: Runners, folder: Path | None = None) -> Study:
+    """Rebuild a study from the store, with the user's files in `folder` or where they were.
 
-
-def stored_study(store: Store, name: str, folder: Path | None = None) -> Study:
-    """Rebuild a study from the store, with the user's files in `folder` or where they were."""
+    Raises `StaleError`, before it runs any of them, if they have changed.
+    """
     source = str(store.place)
     if name not in (names := store.attrs.get("experiments", [])):
         raise InputError(f"{source}: there is no experiment {name}; {suggestion(name, names)}")
-    attrs, layout = store.attributes(name), store.layouts[name]
-    table: ExperimentTable = TypeAdapter(ExperimentTable).validate_json(attrs["settings"])
-    study = study_of(name, source, table, folder or Path(source).resolve() / attrs["folder"])
-    axes = {
-        dim: as_arguments(study.experiment, dim, layout.axis(dim).tolist()) for dim in layout.labels
-    }
-    measure = {dim: axes.pop(dim) for dim in attrs["measures"]}
-    study = replace(study, grid=axes, measure=measure)
-    if found := changes(study, store):
-        raise StaleError(f"{source}: {name} cannot be rebuilt as it was: {'; '.join(found)}")
-    return study
-
-
-def _kind(label: object) -> type:
-    return float if type(label) is int else type(label)
+    attrs, stored = store.attributes(name), _stored_labels(store, name)
+    table = ExperimentTable.model_validate_json(attrs["settings"])
+    with blamed(source, f"experiments.{name}"):
+        folder = folder or Path(source).resolve() / attrs["folder"]
+        experiment, bundle = experiment_and_files(table, folder)
+        if found := _changes(name, experiment, bundle, store, of_axes=[]):
+            raise StaleError(f"{source}: {name} cannot be rebuilt as it was: {'; '.join(found)}")
+        offered = [dim for dim in stored if dim not in attrs["measures"]]
+        declared = declaration_of(experiment, bundle, offered, runners)
+    labels = {axis.name: axis.as_arguments(stored[axis.name]) for axis in declared.axes}
+    return Study(name, source, table, experiment, bundle, declared, labels)
 
 
 def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]]:
@@ -118,8 +85,8 @@ def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]
 
 
 def holds_results(store: Store, name: str) -> bool:
-    """If not, as after a first attempt whose every cell failed, there is nothing to protect."""
-    return bool(finished_in(store.read(name)).any())
+    """Whether any entry is finished. If every cell has failed, there is nothing to protect."""
+    return bool(Results.stored(store, name).finished().any())
 
 
 def refuse_stale(source: str, changed: Mapping[str, list[str]], store: Store) -> None:
@@ -130,3 +97,46 @@ def refuse_stale(source: str, changed: Mapping[str, list[str]], store: Store) ->
             + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
             + ". Undo that, or use `eignet run --recompute`, which archives them first"
         )
+
+
+def _changes(
+    name: str, experiment: Experiment, bundle: Bundle, store: Store, of_axes: list[str]
+) -> list[str]:
+    attrs = store.attributes(name)
+    old, new = json.loads(attrs["definition"]), json.loads(json.dumps(experiment.definition()))
+    old.pop("numerics", None)  # Release 0.1.0 kept one version here, when every part was at 1.
+    found = [
+        f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+    found = found + of_axes or _changes_of_numerics(name, experiment, store)
+    return found + Inputs(bundle, attrs).changes()
+
+
+def _changes_of_axes(study: Study, store: Store) -> list[str]:
+    layout = store.layouts[study.name]
+    if list(layout.labels) != list(study.labels):
+        return [f"the axes were {', '.join(layout.labels)} and are now {', '.join(study.labels)}"]
+    return [
+        f"the axis {dim} holds another kind of value"
+        for dim, labels in study.grid.items()
+        if _kind(layout.axis(dim).item(0)) != _kind(labels[0])
+    ]
+
+
+def _changes_of_numerics(name: str, experiment: Experiment, store: Store) -> list[str]:
+    """Of the parts that the stored entries depend on, whatever today's grid requests."""
+    now = experiment.numerics(_stored_labels(store, name))
+    then = json.loads(store.attributes(name).get("numerics", "{}"))
+    parts = [part for part, version in now.items() if then.get(part, 1) != version]
+    return [f"eignet's numerics have changed ({', '.join(parts)})"] if parts else []
+
+
+def _stored_labels(store: Store, name: str) -> dict[str, list[Any]]:
+    layout = store.layouts[name]
+    return {dim: layout.axis(dim).tolist() for dim in layout.labels}
+
+
+def _kind(label: object) -> type:
+    return float if type(label) is int else type(label)

@@ -9,16 +9,16 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from storage.groups import Group, Values, Variable, plain
-from storage.ledger import blank_results, settle
-from storage.status import FINISHED, Status, finished_in
 from storage.store import Store
 from storage.writer import Writer
-from sweeps.execution.runner import Runners
-from sweeps.experiment import Theory
+from sweeps.experiments.axes import Role
+from sweeps.experiments.base import Theory
+from sweeps.isolation.runner import Runners
+from sweeps.results import OpenResults, Results
 from sweeps.scope import Scope
-from sweeps.spec.axes import COUNTS, Label, as_arguments
 from sweeps.spec.fit import FitChoice
-from sweeps.studies import survey as asking
+from sweeps.spec.labels import Label
+from sweeps.studies import questions
 from sweeps.studies.inputs import Inputs
 from sweeps.studies.provenance import describe, holds_results
 from sweeps.studies.study import Study, check_size
@@ -27,63 +27,50 @@ from sweeps.studies.survey import Survey
 _THEORY_NAMES = {"exponent": "theory", "kappa": "theory_kappa"}
 
 
-def axes_of(study: Study, given: Mapping[str, Sequence[Label]] | None = None) -> dict[str, Values]:
-    """Labels as the store keeps them: numbers are float64, except counts."""
+def axes_of(study: Study, labels: Mapping[str, Sequence[Label]] | None = None) -> dict[str, Values]:
+    """A study's labels, or the given ones, as the store keeps them: float64 unless they count."""
     axes = {}
-    for dim, values in (given or study.grid | study.measure).items():
-        axis = plain(values)
-        counts = dim in COUNTS or dim == study.experiment.size
-        axes[dim] = axis.astype(np.float64) if axis.dtype.kind == "i" and not counts else axis
+    for name, values in (study.labels if labels is None else labels).items():
+        axis, declared = plain(values), study.declaration[name]
+        stores_ints = declared.type is int or declared.stores_ints
+        axes[name] = axis.astype(np.float64) if axis.dtype.kind == "i" and not stores_ints else axis
     return axes
 
 
-def requested(study: Study, survey: Survey, stored: Group | None) -> Group:
+def requested(study: Study, survey: Survey, stored: Results | None) -> Results:
     """The stored results on axes that hold the study's too, with its missing entries pending."""
     axes = axes_of(study)
     if stored:
-        sizes = [len(np.union1d(axis, stored.axes[dim])) for dim, axis in axes.items()]
-        check_size(study.source, study.name, sizes)
-    group = stored.widened(axes) if stored else blank_results(axes)
-    if "seconds" not in group.variables:
-        group.add("seconds", tuple(study.grid), np.float64)
-    status, reason = (group.variables[name].values for name in ("status", "reason"))
-    # What an earlier run left undone is work no longer, unless this grid still has it.
-    status[status == Status.PENDING] = Status.UNREQUESTED
-    index = group.index(axes, tuple(axes))
-    ours = status[index]
-    tried = [*FINISHED, Status.FAILED]
-    if not survey.obstacles:  # Then it was the cell that said so, and it would say so again.
-        tried.append(Status.INADMISSIBLE)
-    ours[~np.isin(ours, tried)] = Status.PENDING
-    if any(survey.obstacles):
-        shape = [1 if dim == "seed" else len(axis) for dim, axis in axes.items()]
-        obstacles = np.array(survey.obstacles, object).reshape(shape)
-        barred = (obstacles != "") & (ours != Status.DONE)
-        ours[barred] = Status.INADMISSIBLE
-        reason[index] = np.where(barred, obstacles, reason[index])
-    status[index] = ours
-    settle(group)
-    return group
+        lengths = [len(np.union1d(axis, stored.axes[dim])) for dim, axis in axes.items()]
+        check_size(study.source, study.name, lengths)
+        results = stored.widened(axes)
+    else:
+        measures = study.labels_of(Role.MEASURE)
+        results = Results.blank(axes_of(study, study.grid), axes_of(study, measures))
+    results.request(axes, survey.obstacles, study.declaration.outputs)
+    return results
 
 
-def prepare(
+def commit_request(
     study: Study, survey: Survey, writer: Writer, runners: Runners, fit: FitChoice, *, afresh: bool
-) -> tuple[Group, Inputs]:
-    """Commit the study's request and its theory. Going `afresh` archives the old results."""
+) -> tuple[OpenResults, Inputs]:
+    """Store the study's request and its theory. Going `afresh` archives the old results."""
     name, theory_path = study.name, f"{study.name}/theory"
     groups = _archived(writer, name) if afresh else {}
-    stored = writer.read(name) if name in writer and not afresh else None
-    group = requested(study, survey, stored)
+    stored = Results.stored(writer, name) if name in writer and not afresh else None
+    group = requested(study, survey, stored).group
 
-    inputs = Inputs(study, stored.attrs if stored and finished_in(stored).any() else None)
+    known = stored.group.attrs if stored and stored.finished().any() else None
+    inputs = Inputs(study.bundle, known, owner=f"{study.source}: experiments.{name}")
     inputs.note(survey.reads)
-    axes = {dim: axis.tolist() for dim, axis in group.axes.items()}
-    group.attrs |= describe(study, axes, str(writer.place)) | inputs.attrs() | fit.attrs()
-    if study.experiment.overrides("derived"):
-        grid = {d: as_arguments(study.experiment, d, group.axes[d].tolist()) for d in study.grid}
-        labels = runners.ask(study.bundle, asking.derived, study.experiment, grid)
-        group.variables |= {key: Variable(dims, np.asarray(x)) for key, (dims, x) in labels.items()}
-        group.attrs |= {"coordinates": " ".join(labels)} if labels else {}
+    labels = {dim: study.declaration[dim].as_arguments(x.tolist()) for dim, x in group.axes.items()}
+    group.attrs |= describe(study, labels, str(writer.place)) | inputs.attrs() | fit.attrs()
+    if study.experiment.offers("derived"):
+        derived = runners.ask(study.bundle, questions.derived, study.experiment, labels)
+        group.variables |= {
+            key: Variable(dims, np.asarray(x)) for key, (dims, x) in derived.items()
+        }
+        group.attrs |= {"coordinates": " ".join(derived)} if derived else {}
     groups[name] = group
     if survey.theories:
         kept = writer.salvage(theory_path)[0] if stored and theory_path in writer else None
@@ -94,11 +81,11 @@ def prepare(
     scope = Scope.of(writer).after_request(writer, name, axes_of(study), afresh=afresh)
     attrs = {"experiments": names, **scope.attrs()}
     writer.commit(groups, extended=[name, theory_path] if stored else [], attrs=attrs)
-    return group, inputs
+    return OpenResults(writer, name, group), inputs
 
 
 def _theory(study: Study, survey: Survey, results: Group, stored: Group | None) -> Group:
-    dims = (*study.curve, *study.measure)
+    dims = study.declaration.names(Role.CURVE, Role.MEASURE)
     ours = Group({dim: axis for dim, axis in axes_of(study).items() if dim in dims})
     shape = [len(axis) for axis in ours.axes.values()]
     for field in fields(Theory):

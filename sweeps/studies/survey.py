@@ -1,16 +1,16 @@
-"""What an experiment can say about its grid before any cell is computed. Runs in a runner."""
+"""What an experiment can say about its grid before any cell is computed."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sweeps.experiment import Cell, Experiment, Forecast, Grid, Measure, Sources, Theory
-from sweeps.streams import stream_of
+from sweeps.errors import InputError
+from sweeps.experiments.base import Theory
+from sweeps.isolation.runner import Runners
+from sweeps.studies import questions
+from sweeps.studies.study import Study
+from sweeps.usercode.bundle import gather
 from sweeps.usercode.reads import Read
-from sweeps.usercode.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -21,52 +21,30 @@ class Survey:
     """Over the grid without its seeds."""
     theories: list[Theory]
     """Over the curves."""
-    reads: frozenset[Read] = frozenset()
+    reads: frozenset[Read]
     """The files that loading and asking the experiment read."""
 
 
-def survey(
-    workspace: Workspace, experiment: Experiment, grid: Grid, measures: Sequence[Measure]
-) -> Survey:
-    """Check the settings, and find the inadmissible entries and the theory of each curve."""
-
-    def afresh() -> Workspace:
-        if experiment.code():
-            workspace.begin_cell()
-        return workspace
-
-    for reference in experiment.code():
-        workspace.function(reference)
-    experiment.check(workspace, grid)
-    obstacles, theories = [], []
-    if experiment.overrides("obstacle"):
-        cells = itertools.product(points(grid, omit=["seed"]), measures)
-        obstacles = [experiment.obstacle(afresh(), *entry) for entry in cells]
-    if experiment.overrides("theory"):
-        curves = itertools.product(points(grid, omit=["seed", experiment.size]), measures)
-        theories = [experiment.theory(afresh(), *curve) for curve in curves]
-    return Survey(obstacles, theories)
+def survey_of(study: Study, runners: Runners) -> Survey:
+    """Ask the experiment about its grid, and refuse one that has no admissible cell."""
+    experiment, theories = study.experiment, []
+    question = experiment, study.declaration, study.labels
+    with study.blamed():
+        with runners.lease(study.bundle) as runner:
+            obstacles = runner.ask(questions.obstacles, *question)
+            if experiment.offers("theory") and not experiment.theory_code():
+                theories = runner.ask(questions.theories, *question)
+            reads = frozenset(runner.reads)
+        if experiment.theory_code():  # In a runner of its own, so that its files are not tracked.
+            bundle = gather(study.bundle.root, experiment.theory_code())
+            theories = runners.ask(bundle, questions.theories, *question)
+    if obstacles and all(obstacles):
+        raise all_inadmissible(study, obstacles[0])
+    return Survey(obstacles, theories, reads)
 
 
-def derived(sources: Sources, experiment: Experiment, grid: Grid) -> dict[str, Any]:
-    """The coordinates that follow from the axes."""
-    return experiment.derived(grid)
-
-
-def forecast(workspace: Workspace, experiment: Experiment, *arguments: Any) -> Forecast:
-    """One curve's forecast."""
-    workspace.begin_cell()
-    return experiment.forecast(workspace, *arguments)
-
-
-def points(grid: Mapping[str, Sequence[Any]], omit: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """Every combination of the other axes, the last one changing fastest."""
-    names = [name for name in grid if name not in omit]
-    for values in itertools.product(*(grid[name] for name in names)):
-        yield dict(zip(names, values, strict=True))
-
-
-def exported(workspace: Workspace, experiment: Experiment, cell: Cell) -> dict[str, Any]:
-    """One cell's network, from the stream that first gave it."""
-    workspace.begin_cell()
-    return experiment.export(workspace, cell, lambda: stream_of(experiment, cell))
+def all_inadmissible(study: Study, reason: str) -> InputError:
+    """The error for an experiment that has nothing to compute."""
+    return InputError(
+        f"{study.source}: experiments.{study.name}: every cell is inadmissible: {reason}"
+    )

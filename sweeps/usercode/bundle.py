@@ -156,7 +156,7 @@ def _lies_under(parts: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
 def _module_of(root: Path, reference: str) -> Path:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py") or not name.isidentifier():
-        raise SettingError(reference, 'name a function as "file.py:name"')
+        raise SettingError(reference, 'name a function or a class as "file.py:name"')
     if not (root / file).is_file():
         raise SettingError(reference, f"there is no file {file} in {root}")
     return Path(os.path.normpath(root / file))

@@ -79,6 +79,9 @@ class Reads:
         self.is_loading = False
         """What a module reads as it loads serves every cell, so it counts even if it made it."""
         self._versions: dict[str, Version] = {}
+        self._written: dict[str, Version | None] = {}
+        """The files that this cell opened for writing, each with its version if that was kept."""
+        self._left_by_earlier_cells: dict[str, Version | None] = {}
         # In a file, so that the forked processes of a pool can add what they read.
         self._journal = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._runner, self._reported_bytes = os.getpid(), 0
@@ -102,8 +105,9 @@ class Reads:
     def begin_cell(self) -> None:
         """From here on, what earlier cells made is an input like any other file."""
         self._began = time.time()
-        self._written: dict[str, Version | None] = {}
-        """The files opened for writing, each with its version if its contents were kept."""
+        for path in self._written:
+            self._left_by_earlier_cells[path] = version_of(Path(path))
+        self._written = {}
         self._new_folders: dict[str, float] = {}
         self._first_program: float | None = None
 
@@ -206,6 +210,8 @@ class Reads:
         """By Python; by anyone, in a folder that the cell made; or by a program of the cell's."""
         if real in self._written and self._written[real] != Version.of(status):
             return True
+        if self._left_by_earlier_cells.get(real) == Version.of(status):
+            return False  # Its time may be too close to this cell's start to tell.
         for folder, made in self._new_folders.items():
             if real.startswith(folder) and status.st_ctime >= made - CLOCK_TICK:
                 return True

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
-import importlib.util
-import linecache
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from sweeps.errors import InputError, SettingError
 from sweeps.usercode.bundle import Bundle
 from sweeps.usercode.digests import stamp
 from sweeps.usercode.generators import SharedGenerators
+from sweeps.usercode.importer import Importer
+from sweeps.usercode.messages import explained, storable
 from sweeps.usercode.reachable import reachable
-from sweeps.usercode.reads import Reads, is_installed
+from sweeps.usercode.reads import Reads
 
 
 class Workspace:
@@ -38,17 +36,15 @@ class Workspace:
         os.chdir(self.root)
         self._texts = {str(self.file(name)): text for name, text in bundle.contents.items()}
         self._functions: dict[str, Callable[..., Any]] = {}
-        self._modules: dict[Path, ModuleType] = {}
         self._loaded: list[ModuleType] = []
         self._kept_after_loading: set[int] = set()
         self._kept_before: set[int] = set()
         self.generators = SharedGenerators()
         self.reads = Reads(self.root, self._input_name, self._is_the_drivers)
+        self._importer = Importer(self._texts, self._loading, self.generators)
         if bundle.references:
-            importlib.import_module("eignet")  # Before a folder of that name can hide it.
             folders = [self.file(name.rpartition(":")[0]).parent for name in bundle.references]
-            sys.path[:0] = map(str, dict.fromkeys([*folders, self.root]))
-            sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+            self._importer.install([*folders, self.root])
             sys.addaudithook(self.reads.audit)
 
     def begin_cell(self, key: str | None = None) -> None:
@@ -56,6 +52,20 @@ class Workspace:
         self._return_to(self.root)
         self.generators.seed(key)
         self.reads.begin_cell()
+
+    @contextlib.contextmanager
+    def seeded(self, key: str) -> Iterator[None]:
+        """For a while, seed the shared generators from this key."""
+        self.generators.seed(key)
+        try:
+            yield
+        finally:
+            self.generators.seed(None)
+
+    def load_code(self) -> None:
+        """Load all that the bundle refers to, in one order, since a module may draw at import."""
+        for reference in self._bundle.references:
+            self.function(reference)
 
     def may_have_used_kept_draws(self) -> bool:
         """Whether earlier cells drew and left something in the modules, which later ones found."""
@@ -74,43 +84,24 @@ class Workspace:
         if reference not in self._functions:
             file, _, name = reference.rpartition(":")
             try:
-                module = self._load(self.file(file))
+                module = self._importer.load(self.file(file))
             except BaseException as error:
                 raise SettingError(reference, f"loading it raised {self.explain(error)}") from error
             if not callable(function := getattr(module, name, None)):
-                raise SettingError(reference, f"{file} defines no function {name}")
+                raise SettingError(
+                    reference, f"{file} defines no function {name}, and no such class"
+                )
             self._functions[reference] = function
         return self._functions[reference]
 
     def explain(self, error: BaseException) -> str:
         """An exception in one line, with the last place in the user's code that it passed."""
-        try:
-            message = str(error)
-        except Exception:
-            message = ""
-        text = message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
-        text = one_line(text).removesuffix(":")
-        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if (file := frame.f_code.co_filename) in self._texts:
-                return f"{text} ({os.path.relpath(file, self.root)}, line {line})"
-        return text
+        return explained(error, self._texts, self.root)
 
     def traceback_of(self, error: BaseException) -> str:
         """An exception's whole traceback. The sources that it quotes do not become inputs."""
         with self.reads.paused():
-            return _storable("".join(traceback.format_exception(error)))
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        """Import as usual, but compile the user's modules ourselves, and notice PyTorch."""
-        spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and spec.origin.endswith(".py"):
-            if name == "torch":
-                spec.loader = _TorchLoader(name, spec.origin, self.generators)
-            elif not (is_installed(spec.origin) or name.startswith("torch.")):
-                spec.loader = _Loader(name, spec.origin, self._texts, self._loading)
-        return spec
+            return storable("".join(traceback.format_exception(error)))
 
     @contextlib.contextmanager
     def _loading(self, module: ModuleType) -> Iterator[None]:
@@ -150,79 +141,9 @@ class Workspace:
         stamps = self._bundle.stamps  # There are none for runners on the driver's machine.
         return not stamps or (name in stamps and stamps[name] == stamp(self.root / name))
 
-    def _load(self, path: Path) -> ModuleType:
-        if path in self._modules:
-            return self._modules[path]
-        package = path.parent
-        while (package / "__init__.py").exists():
-            package = package.parent
-        name = ".".join(path.relative_to(package).with_suffix("").parts)
-        if str(package) not in sys.path:
-            sys.path.append(str(package))
-        found = importlib.util.find_spec(name) if "." not in path.stem else None
-        if found and found.origin == str(path):
-            module = importlib.import_module(name)
-        else:  # Its name is taken, as that of random.py is.
-            name = f"_user_module_{len(self._modules)}"
-            loader = _Loader(name, str(path), self._texts, self._loading)
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = str(path)
-            loader.exec_module(module)
-        self._modules[path] = module
-        return module
-
 
 def _kept_by(modules: Sequence[ModuleType]) -> set[int]:
     return {id(value) for module in modules for _, value in reachable(module)}
-
-
-def one_line(text: str) -> str:
-    """A user's message as the reason of an entry."""
-    return _storable(" ".join(text.split())[:400])
-
-
-def _storable(text: str) -> str:
-    """Without lone surrogates, which come from file names that are not UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-class _Loader(SourceFileLoader):
-    """Never uses a .pyc file, which misses an edit made within the second."""
-
-    def __init__(
-        self,
-        name: str,
-        path: str,
-        texts: dict[str, bytes],
-        around: Callable[[ModuleType], contextlib.AbstractContextManager[None]],
-    ) -> None:
-        super().__init__(name, path)
-        self._texts, self._around = texts, around
-
-    def get_code(self, fullname: str) -> CodeType:
-        path = os.path.normpath(self.path)
-        text = self._texts[path] if path in self._texts else self.get_data(path)
-        code = compile(text, path, "exec", dont_inherit=True)
-        # Warnings and `inspect` then quote what runs, and do not read a file that was edited since.
-        lines = [f"{line}\n" for line in importlib.util.decode_source(text).split("\n")]
-        linecache.cache[path] = (len(text), None, lines, path)
-        return code
-
-    def exec_module(self, module: ModuleType) -> None:
-        with self._around(module):
-            super().exec_module(module)
-
-
-class _TorchLoader(SourceFileLoader):
-    """Seeds PyTorch as soon as it is imported, which may be in the middle of a cell."""
-
-    def __init__(self, name: str, path: str, generators: SharedGenerators) -> None:
-        super().__init__(name, path)
-        self._generators = generators
-
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        self._generators.adopt_torch()
 
 
 def _unpack(bundle: Bundle, scratch: Path) -> Path:

@@ -9,8 +9,8 @@ import tomllib
 import pytest
 
 import sweeps
-from flows.launch import launched
 from tests.places import ROOT
+from tests.sweeping import compute_and_fit
 
 BLOCK = re.compile(r'^```(python|toml)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 PAGES = [
@@ -26,10 +26,7 @@ def quickstart(tmp_path_factory):
     spec = tomllib.loads((ROOT / "examples" / "quickstart.toml").read_text(encoding="utf-8"))
     spec["grid"]["M"]["to"] = 2048
     store = tmp_path_factory.mktemp("docs") / "quickstart.zarr"
-    with launched(spec, store, workers=1) as sweep:
-        sweep.wait()
-        for name in sweep.recorders:
-            sweep.reduce(name)
+    compute_and_fit(spec, store)
     return store
 
 

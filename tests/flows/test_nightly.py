@@ -7,7 +7,7 @@ import pytest
 
 from storage import Status, open_results
 from storage.groups import Group, Variable
-from sweeps.nightly.history import turned_slower
+from sweeps.operations.nightly.history import turned_slower
 
 MODEL = """
 import math, os

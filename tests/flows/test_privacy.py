@@ -10,9 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from flows.server.folders import kept_folder, scratch_folder
-from flows.server.redaction import public_address
 from sweeps import InputError
+from sweeps.isolation.folders import kept_folder, scratch_folder
+from sweeps.spec.redaction import public_address
 
 WAITS = """
 import os, time

@@ -9,8 +9,9 @@ import xarray as xr
 
 from storage import Status, StoreDamagedError, open_results
 from storage.damage import Damage, find_damage, repair
+from storage.entries import blank_results
 from storage.folder import Folder
-from storage.ledger import Ledger, blank_results
+from storage.open_group import OpenGroup
 from storage.store import Store
 from storage.writer import writing
 from sweeps import InputError, export_network, fitted_tree, reduce_store, verify_store
@@ -108,19 +109,19 @@ def test_entries_whose_figures_were_copied_too_early_are_found_and_computed(proj
 
 
 @pytest.fixture
-def ledger(tmp_path):
+def opened(tmp_path):
     """Of two cells with two measures each, none of them computed yet."""
     group = blank_results({"M": np.array([1, 2]), "p": np.array([2, np.inf])})
     group.add("bandwidth", ("M",), np.float64)
     with writing(tmp_path / "s.zarr", create=True) as writer:
         writer.commit({"g": group})
-        yield Ledger(writer, "g", group)
+        yield OpenGroup(writer, "g", group)
 
 
-def enter(ledger, at, **figures):
+def enter(opened, at, **figures):
     for name, value in figures.items():
-        ledger.put(name, np.array([at]), np.array([value]))
-    ledger.flush()
+        opened.put(name, np.array([at]), np.array([value]))
+    opened.flush()
 
 
 def statuses(store):
@@ -139,27 +140,27 @@ def statuses(store):
         ("status", [2, 0, 4, 0]),
     ],
 )
-def test_just_the_entries_that_lack_a_figure_are_lost(ledger, name, expected):
-    store = ledger.writer.place.path
-    enter(ledger, 0, error=0.5, status=Status.DONE)  # Its other figures are rightly NaN.
-    enter(ledger, 2, reason="it crashed", status=Status.FAILED)
+def test_just_the_entries_that_lack_a_figure_are_lost(opened, name, expected):
+    store = opened.writer.place.path
+    enter(opened, 0, error=0.5, status=Status.DONE)  # Its other figures are rightly NaN.
+    enter(opened, 2, reason="it crashed", status=Status.FAILED)
     if name == "error":
-        enter(ledger, 3, error=0.1)
+        enter(opened, 3, error=0.1)
     early = {k: v for k, v in files_of(store).items() if k.startswith(f"g/{name}/c.")}
-    enter(ledger, 1, error=0.4, uncertainty=0.01, bandwidth=8.0, status=Status.DONE)
+    enter(opened, 1, error=0.4, uncertainty=0.01, bandwidth=8.0, status=Status.DONE)
     figures = {"unresolved_error": 0.2, "uncertainty": 0.3, "reason": "too few points"}
-    enter(ledger, 2, **figures, status=Status.UNRESOLVED)
-    enter(ledger, 3, error=0.1, status=Status.DONE)
+    enter(opened, 2, **figures, status=Status.UNRESOLVED)
+    enter(opened, 3, error=0.1, status=Status.DONE)
     assert statuses(store) == [2, 2, 3, 2]
     lay_out(copy := store.with_name("copy.zarr"), files_of(store) | early)
     assert statuses(copy) == expected
 
 
-def test_entries_are_lost_under_a_root_that_does_not_list_their_inputs(ledger):
-    store = ledger.writer.place.path
+def test_entries_are_lost_under_a_root_that_does_not_list_their_inputs(opened):
+    store = opened.writer.place.path
     early_reader, early_root = Store(store), (store / "zarr.json").read_bytes()
-    ledger.writer.annotate("g", {"inputs": '{"mesh.dat": "1f"}'})
-    enter(ledger, 0, error=0.5, status=Status.DONE)
+    opened.writer.annotate("g", {"inputs": '{"mesh.dat": "1f"}'})
+    enter(opened, 0, error=0.5, status=Status.DONE)
     assert early_reader.examine("g").lost == 0
 
     lay_out(copy := store.with_name("copy.zarr"), files_of(store) | {"zarr.json": early_root})
@@ -169,12 +170,12 @@ def test_entries_are_lost_under_a_root_that_does_not_list_their_inputs(ledger):
     assert statuses(copy) == [1, 0, 0, 0]
 
 
-def test_chunks_of_an_earlier_generation_with_the_same_keys_are_lost(ledger):
-    store = ledger.writer.place.path
-    enter(ledger, 0, error=0.5, status=Status.DONE)
+def test_chunks_of_an_earlier_generation_with_the_same_keys_are_lost(opened):
+    store = opened.writer.place.path
+    enter(opened, 0, error=0.5, status=Status.DONE)
     early = files_of(store)
     for _ in range(4):
-        ledger.writer.commit({"g": ledger.group})
+        opened.writer.commit({"g": opened.group})
     root = {"zarr.json": (store / "zarr.json").read_bytes()}
     lay_out(copy := store.with_name("copy.zarr"), early | root)
     assert (statuses(store), statuses(copy)) == ([2, 0, 0, 0], [1, 0, 0, 0])

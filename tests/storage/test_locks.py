@@ -12,11 +12,12 @@ import sys
 import numpy as np
 import pytest
 
-from flows.launch import launched
 from storage import StoreLockedError, StoreWriteError, open_results
-from storage.ledger import Ledger, blank_results
+from storage.entries import blank_results
+from storage.open_group import OpenGroup
 from storage.status import Status
 from storage.writer import writing
+from tests.sweeping import under_way
 
 GATED = """
 import os, time
@@ -69,15 +70,15 @@ def test_a_writer_that_has_lost_its_store_changes_nothing(store, tmp_path, chang
     shutil.copy(store / "zarr.json", store.with_name("older.json"))
     with writing(store) as writer:
         writer.annotate("g", {"note": 1})
-        ledger = Ledger(writer, "g", writer.read("g"))
-        ledger.put("status", np.arange(2), np.full(2, Status.PENDING))
+        opened = OpenGroup(writer, "g", writer.read("g"))
+        opened.put("status", np.arange(2), np.full(2, Status.PENDING))
         (store / "zarr.json").touch()
         writer.check()
         change(store)
         before = everything_in(tmp_path)
         for attempt in (
             writer.check,
-            ledger.flush,
+            opened.flush,
             lambda: writer.read("g"),
             lambda: writer.annotate("g", {"note": 2}),
             lambda: writer.commit({"g": results(3)}),
@@ -116,11 +117,11 @@ def test_a_run_whose_store_is_moved_stops_and_the_moved_store_resumes(project, t
     (gate := tmp_path / "gate").touch()
     project.write("model.py", GATED.format(gate=str(gate)))
     moved = project.folder / "moved.zarr"
-    with launched(project.spec, workers=1) as sweep:
+    with under_way(project.spec, workers=1) as sweep:
         project.store.rename(moved)
         gate.unlink()
         with pytest.raises(StoreWriteError, match="was moved"):
-            sweep.wait()
+            sweep.compute_each(sweep.compute)
     assert not project.store.exists()
     assert project.run(store=moved).counts["done"] == 24
 
@@ -138,8 +139,8 @@ def test_a_suspended_run_leaves_its_successor_alone(served, tmp_path):
     gate.unlink()
 
     served.configure("alpha = [3, 4]\nM = [4, 16]\nseed = [0]")
-    with launched(served.spec, workers=1) as second:
-        second.wait()
+    with under_way(served.spec, workers=1) as second:
+        second.compute_each(second.compute)
         before = everything_in(served.folder)
         first.send_signal(signal.SIGCONT)
         _, stderr = first.communicate(timeout=90)

@@ -9,10 +9,11 @@ import xarray as xr
 
 from storage import StoreDamagedError, StoreError, StoreLockedError, open_results
 from storage.damage import find_damage, repair
+from storage.entries import blank_results
 from storage.folder import Folder
 from storage.groups import Group, Variable
 from storage.layout import Layout
-from storage.ledger import Ledger, blank_results
+from storage.open_group import OpenGroup
 from storage.status import Status
 from storage.store import Store
 from storage.writer import writing
@@ -174,11 +175,11 @@ def test_a_group_that_a_user_added_is_kept(store):
 def test_a_lost_chunk_never_passes_for_a_result(store, monkeypatch, name, fault):
     monkeypatch.setattr("storage.layout.CHUNK_ENTRIES", 2)
     with writing(store, create=True) as writer:
-        ledger = Ledger(writer, "g", blank_results({"x": np.array([1.0, 2, 3, 4])}))
-        writer.commit({"g": ledger.group})
-        ledger.put("error", np.arange(4), np.full(4, 0.5))
-        ledger.put("status", np.arange(4), np.full(4, Status.DONE))
-        ledger.flush()
+        opened = OpenGroup(writer, "g", blank_results({"x": np.array([1.0, 2, 3, 4])}))
+        writer.commit({"g": opened.group})
+        opened.put("error", np.arange(4), np.full(4, 0.5))
+        opened.put("status", np.arange(4), np.full(4, Status.DONE))
+        opened.flush()
     chunk = store / "g" / name / "c.1"
     chunk.unlink() if fault == "missing" else chunk.write_bytes(chunk.read_bytes()[:-1] + b"?")
 
@@ -193,7 +194,7 @@ def test_a_lost_chunk_never_passes_for_a_result(store, monkeypatch, name, fault)
     assert (mended.error.notnull() == (mended.status == Status.DONE)).all()
 
 
-def test_an_error_that_the_status_does_not_vouch_for_is_not_served(store):
+def test_an_error_that_the_status_does_not_make_valid_is_not_served(store):
     group = blank_results({"x": np.array([1.0])})
     group.variables["error"].values[:] = 0.5
     commit(store, group)

@@ -25,11 +25,12 @@ def run(M, alpha, seed):
     return {scale} * M**-rate * (2 + math.sin(M + seed))
 """
 RUN = """
-from flows.launch import launched
-with launched("toy.toml", workers=2, recompute=True) as sweep:
+from sweeps.opening import open_sweep
+with open_sweep("toy.toml", workers=2, recompute=True) as sweep:
+    sweep.start_early("toy")
     print(flush=True)
-    sweep.wait()
-    sweep.reduce("toy")
+    sweep.compute_each(sweep.compute)
+    sweep.fit("toy")
 """
 LABELS = {"alpha": [0.25, 0.5, 1, 1.5], "M": [2**n for n in range(1, 11)], "seed": range(12)}
 STEPS = ("grow", "shrink", "edit_code", "edit_data", "kill", "copy_in_mid_write", "move")

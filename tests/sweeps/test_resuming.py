@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from flows.launch import launched
 from storage import Status, open_results
 from sweeps import InputError, export_network, fitted_tree, reduce_store, verify_store
 from tests.places import STORES
+from tests.sweeping import under_way
 
 NETWORKS = """
 [grid]
@@ -108,8 +108,8 @@ def test_values_added_in_any_order_and_shrinking_loses_nothing(project):
 
 def test_an_interrupted_run_has_current_exponents_and_keeps_its_fit(project):
     project.configure(more="[fit]\nwindow = [16, 256]")
-    with launched(project.spec, workers=1) as sweep:
-        sweep.wait()
+    with under_way(project.spec, workers=1) as sweep:
+        sweep.compute_each(sweep.compute)
     assert "exponents" not in open_results(project.store)
     (project.folder / "model.py").unlink()  # Reading needs no code.
     shown = fitted_tree(project.store)["exponents/toy"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from flows.launch import launched
 from sweeps import InputError
+from tests.sweeping import under_way
 
 MODEL = """
 import time
@@ -69,7 +69,7 @@ def equals_a_local_run(project):
 
 def test_workers_may_come_and_go(project, cluster):
     first = cluster.worker()
-    with launched(project.spec, scheduler=cluster.address) as sweep:
+    with under_way(project.spec, scheduler=cluster.address) as sweep:
         project.until(lambda: sweep.progress()[0] > 4)
         runners = psutil.Process(first.pid).children()
         first.kill()
@@ -77,7 +77,7 @@ def test_workers_may_come_and_go(project, cluster):
         # The newcomer finds other code on the disk, and must use what it is sent.
         project.write("helper.py", "SCALE = 999")
         cluster.worker()
-        sweep.wait()
+        sweep.compute_each(sweep.compute)
     assert runners
     assert not [p for p in runners if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
     project.write("helper.py", "SCALE = 2")

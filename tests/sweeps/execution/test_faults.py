@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from flows.launch import launched
 from storage import Status, StoreError
 from sweeps import InputError
+from tests.sweeping import under_way
 
 FAULTY = """
 import ctypes, os, re, signal, sys, time
@@ -178,6 +178,6 @@ def test_if_all_first_cells_fail_the_run_stops_with_one_traceback(served):
 )
 def test_broken_code_is_named_before_anything_starts(project, code, message):
     project.write("model.py", code)
-    with pytest.raises(InputError, match=message), launched(project.spec):
+    with pytest.raises(InputError, match=message), under_way(project.spec):
         pass
     assert not project.store.exists()

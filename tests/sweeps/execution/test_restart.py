@@ -1,6 +1,8 @@
+import time
+
 from distributed import Client, LocalCluster
 
-from flows.launch import launched
+from tests.sweeping import under_way
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
@@ -13,10 +15,10 @@ def test_a_run_goes_on_when_someone_restarts_a_shared_cluster(project):
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as colleague,
-        launched(project.spec, scheduler=cluster.scheduler_address) as sweep,
+        under_way(project.spec, scheduler=cluster.scheduler_address) as sweep,
     ):
         project.until(lambda: sweep.progress()[0])
         colleague.restart()
         assert sweep.progress()[0] < 80
-        project.until(lambda: sweep.wait(deadline=0), 60)
+        sweep.compute("toy", deadline=time.time() + 60)
     assert project.done() == 80

@@ -5,10 +5,10 @@ import platform
 import numpy as np
 import pytest
 
-from flows.launch import launched
 from storage.writer import writing
 from sweeps import verify_store
-from sweeps.nightly.night import Night
+from sweeps.operations.nightly.night import Night
+from tests.sweeping import under_way
 
 MODEL = """
 import os
@@ -60,9 +60,10 @@ def test_drift_in_slow_cells_is_found_within_a_bound(six_cells, monkeypatch):
     findings = verify_store(store, cells=6)
     assert (findings.rebuilt, len(findings.problems)) == (6, 5)
     set_seconds(store, 6 + np.arange(6))  # The one cell that has not drifted is the cheapest.
-    with launched(six_cells.spec, workers=1) as sweep:
+    with under_way(six_cells.spec, workers=1) as sweep:
         night = Night(sweep)
-        assert not night.check_drift()
+        night.check_drift()
+        assert not night.may_add_seeds
     assert len(night.alarms) >= 2
 
 

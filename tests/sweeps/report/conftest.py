@@ -2,9 +2,7 @@
 
 import pytest
 
-import sweeps
-from flows.clusters import connect
-from sweeps.opening import open_sweep
+from tests.sweeping import compute_and_fit
 
 NETWORKS = """
 [grid]
@@ -52,12 +50,7 @@ LABELS = ["=1+1", "</script><img src=x>", "a_b & c", r"$\bad$ [bold]%#", "γ|é 
 def compute(folder, text):
     (folder / "model.py").write_text(MODEL)
     (folder / "study.toml").write_text(text, encoding="utf-8")
-    spec = sweeps.load_spec(folder / "study.toml")
-    with open_sweep(spec, lambda: connect(spec, 1, None), local=True) as sweep:
-        sweep.start()
-        sweep.wait()
-        for name in spec.experiments:
-            sweep.reduce(name)
+    compute_and_fit(folder / "study.toml")
     return folder / "study.zarr"
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sweeps
-from flows.launch import launched
 from sweeps.report import write_report
 from sweeps.report.curve_data import read_curves
+from tests.sweeping import compute_and_fit
 
 MODEL = """
 def run(M, kind):
@@ -32,9 +32,7 @@ grid.kind = ["power", "added", "quadrature", "sharp", "exponential", "exponentia
 def test_the_line_that_is_drawn_passes_through_exact_errors(tmp_path):
     (tmp_path / "model.py").write_text(MODEL)
     (tmp_path / "s.toml").write_text(SPEC)
-    with launched(tmp_path / "s.toml", workers=1) as sweep:
-        sweep.wait()
-        sweep.reduce("laws")
+    compute_and_fit(tmp_path / "s.toml")
     curves = read_curves(sweeps.fitted_tree(tmp_path / "s.zarr"))
     assert len(curves) == 6
     for curve in curves:

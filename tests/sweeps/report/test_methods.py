@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import xarray as xr
 
-import sweeps
 from storage import Status
 from sweeps.errors import InputError
 from sweeps.fitting import reduce_results
@@ -72,7 +71,7 @@ def report(monkeypatch, tmp_path):
     """Writes the report of a tree, and gives its page."""
 
     def write(tree):
-        monkeypatch.setattr(sweeps, "fitted_tree", lambda store: tree)
+        monkeypatch.setattr("sweeps.report.writing.fitted_tree", lambda store: tree)
         return write_report("s.zarr", tmp_path, pages=1).read_text(encoding="utf-8")
 
     return write

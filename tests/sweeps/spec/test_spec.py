@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from sweeps import InputError, Spec, load_spec
-from sweeps.execution.runner import Runners
-from sweeps.studies.study import resolve
+from sweeps.experiments.axes import Role
+from sweeps.experiments.schema import spec_schema
+from sweeps.isolation.runner import Runners
+from sweeps.studies.resolving import studies_of
 from tests.places import ROOT
 
 CLEAN = """
@@ -31,7 +33,7 @@ def studies(tmp_path, text):
     file = tmp_path / "my spéc.toml"
     file.write_bytes(text.encode())
     with contextlib.closing(Runners()) as runners:
-        return resolve(load_spec(file), runners)
+        return studies_of(load_spec(file), runners)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,7 @@ def studies(tmp_path, text):
 def test_specs_as_people_type_them(tmp_path, old, new):
     (study,) = studies(tmp_path, CLEAN.replace(old, new))
     assert study.grid == {"q": [1, 2], "r": [1], "gamma": [0.5, 1], "M": [100, 10000], "seed": [0]}
-    assert study.measure == {"p": [2, math.inf], "a": [0]}
+    assert study.labels_of(Role.MEASURE) == {"p": [2, math.inf], "a": [0]}
 
 
 @pytest.mark.parametrize(
@@ -136,8 +138,8 @@ def test_a_spec_built_in_python_equals_the_file(tmp_path):
         measure={"p": [2, np.inf]},
         experiments={"net": {"family": "relu"}},
     )
-    (built,), (read,) = resolve(spec, Runners()), studies(tmp_path, CLEAN)
-    assert (built.grid, built.measure) == (read.grid, read.measure)
+    (built,), (read,) = studies_of(spec, Runners()), studies(tmp_path, CLEAN)
+    assert built.labels == read.labels
 
 
 def test_a_mistake_is_named_without_the_slow_imports(tmp_path):
@@ -159,9 +161,7 @@ def test_a_mistake_is_named_without_the_slow_imports(tmp_path):
 
 def test_the_published_schema_is_current():
     published = json.loads((ROOT / "docs/spec.schema.json").read_text())
-    assert published == Spec.model_json_schema(), (
-        "run: eignet init --schema > docs/spec.schema.json"
-    )
+    assert published == spec_schema(), "run: eignet init --schema > docs/spec.schema.json"
 
 
 @pytest.mark.parametrize(
@@ -171,4 +171,4 @@ def test_the_published_schema_is_current():
 )
 def test_the_schema_accepts_the_specs_that_we_ship(file):
     load_spec(file)
-    jsonschema.validate(tomllib.loads(file.read_text()), Spec.model_json_schema())
+    jsonschema.validate(tomllib.loads(file.read_text()), spec_schema())

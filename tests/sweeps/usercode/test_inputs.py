@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flows.launch import launched
 from sweeps import load_spec, verify_store
 from sweeps.errors import StaleError
-from sweeps.execution.runner import Runners
+from sweeps.isolation.runner import Runners
 from sweeps.studies.inputs import Inputs
-from sweeps.studies.study import resolve
+from sweeps.studies.resolving import studies_of
 from sweeps.usercode.reads import Read
+from tests.sweeping import under_way
 
 READER = """
 import importlib.util, multiprocessing, os, subprocess, tempfile
@@ -196,9 +196,9 @@ def test_a_module_edited_in_mid_run_changes_nothing_even_if_it_is_quoted(project
         "def run(M):\n    warnings.warn('careful')\n    return len(inspect.getsource(run)) / M",
     )
     project.configure("M = [1, 2, 4]")
-    with launched(project.spec, workers=1) as sweep:
+    with under_way(project.spec, workers=1) as sweep:
         shutil.copy(project.spec, project.folder / "model.py")
-        sweep.wait()
+        sweep.compute_each(sweep.compute)
     assert len(np.unique(project.results().error * project.results().M)) == 1
 
 
@@ -226,11 +226,11 @@ def test_a_file_that_cells_read_and_rewrite_is_refused_until_it_is_untracked(pro
 def test_a_file_that_only_workers_see_is_held_to_what_they_read_first(project):
     project.configure()
     with contextlib.closing(Runners()) as runners:
-        (study,) = resolve(load_spec(project.spec), runners)
-    first = Inputs(study)
+        (study,) = studies_of(load_spec(project.spec), runners)
+    first = Inputs(study.bundle)
     assert first.note([Read("../scratch/mesh", "one")])
     first.check()
-    later = Inputs(study, first.attrs())
+    later = Inputs(study.bundle, first.attrs())
     assert (later.changes(), later.note([Read("../scratch/mesh", "one")])) == ([], False)
     with pytest.raises(StaleError, match="mesh changed during the run, or differs on a worker"):
         later.note([Read("../scratch/mesh", "two")])

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from flows.launch import launched
 from sweeps.errors import InputError, StaleError
 from tests.places import STORES
+from tests.sweeping import under_way
 
 DRAWS = """
 import os, random
@@ -187,6 +187,6 @@ def test_an_own_target_draws_what_it_would_draw_outside_a_sweep(project):
     table = 'family = "relu"\nmethod = "least-squares"\ndomain = { box = [0, 1] }'
     tables = [f'[experiments.{f}]\n{table}\ntarget = "target.py:{f}"\n' for f in ("lazy", "plain")]
     project.write("toy.toml", "[grid]\nq = 1\nr = 1\nM = [8, 16]\n" + "".join(tables))
-    with launched(project.spec, workers=2) as sweep:
-        sweep.wait()
+    with under_way(project.spec, workers=2) as sweep:
+        sweep.compute_each(sweep.compute)
     xr.testing.assert_equal(project.results("lazy").error, project.results("plain").error)

@@ -1,7 +1,7 @@
 import pytest
 import xarray as xr
 
-from flows.launch import launched
+from tests.sweeping import compute_and_fit
 
 
 @pytest.fixture(scope="session")
@@ -9,11 +9,7 @@ def sweep():
     """Run a spec on Dask, and give a function that opens the store's groups with plain xarray."""
 
     def run(spec, workers=1):
-        with launched(spec, workers=workers) as running:
-            running.wait()
-            for name in running.recorders:
-                running.reduce(name)
-            store = running.summary().store
+        store = compute_and_fit(spec, workers=workers).store
         return lambda group: xr.open_zarr(store, group=group, chunks=None).load()
 
     return run

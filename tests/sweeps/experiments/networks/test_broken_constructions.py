@@ -29,7 +29,7 @@ family = "relu"
 SITECUSTOMIZE = """
 import sys
 
-if any("sweeps.execution.child" in word for word in sys.orig_argv):
+if any("sweeps.isolation.child" in word for word in sys.orig_argv):
     import eignet
     from eignet.spectral.measures import Mixture
 

@@ -6,8 +6,8 @@ import pytest
 import eignet
 from eignet import Box, Matern, ReLU, Sphere, Torus, catalog
 from eignet.kernels.activations import relu_cos
-from sweeps.networks.numerics import parts_used
-from sweeps.networks.settings import NetworkSettings
+from sweeps.experiments.networks.experiment import NetworkExperiment
+from sweeps.experiments.networks.methods import METHODS
 
 BUMP = eignet.OwnTarget(Box(1), lambda x: np.exp(-((x[:, 0] - 0.3) ** 2) / 1e-3))
 
@@ -55,7 +55,7 @@ def test_results_change_only_with_the_version_of_the_numerics(method, kernel, ta
 
 def test_every_part_has_a_version_and_every_version_a_use():
     tables = [
-        *({"family": "relu", "method": method} for method in catalog.METHODS),
+        *({"family": "relu", "method": method} for method in METHODS),
         *({"family": "translation", "target": target} for target in catalog.TARGETS),
         {"family": "zonal", "target": "singularity", "activation": "own.py:g"},
         {"family": "relu", "target": "own.py:f"},
@@ -63,5 +63,5 @@ def test_every_part_has_a_version_and_every_version_a_use():
         {"family": "svd", "domain": {"matrix": "kernel.npy"}},
     ]
     axes = {"p": [2, np.inf], "a": [0, 0.5]}
-    used = set().union(*(parts_used(NetworkSettings(**table), axes) for table in tables))
+    used = set().union(*(NetworkExperiment(table).numerics(axes) for table in tables))
     assert used == set(catalog.NUMERICS)

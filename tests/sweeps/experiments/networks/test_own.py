@@ -9,11 +9,11 @@ import pytest
 from rich.console import Console
 
 import eignet
-from flows.launch import launched
 from storage.status import Status
 from sweeps import InputError, fitted_tree
 from sweeps.report import exponent_table
 from tests.places import ROOT
+from tests.sweeping import under_way
 
 EXAMPLES = ROOT / "examples" / "own"
 
@@ -126,10 +126,10 @@ def test_fits_are_marked_while_they_rest_on_less(tmp_path):
         console.print(exponent_table(fitted_tree(tmp_path / "s.zarr")))
         return console.export_text()
 
-    with launched(tmp_path / "s.toml", workers=1) as running:
-        running.wait()
+    with under_way(tmp_path / "s.toml", workers=1) as running:
+        running.compute_each(running.compute)
         assert "‡ provisional" in shown()
-        running.reduce("mine")
+        running.fit("mine")
     assert "‡" not in shown()
     assert "≈ from an estimate" in shown()
 

@@ -7,11 +7,11 @@ import pytest
 import xarray as xr
 
 import sweeps
-from flows.launch import launched
 from storage import open_results
 from sweeps.errors import StaleError
 from sweeps.report import exponent_records, write_report
 from tests.places import STORES
+from tests.sweeping import under_way
 
 FIXTURE = STORES / "numerics-1"
 UNCHANGED = {"l2": {"relu-smooth", "zonal", "translation", "svd", "custom"}, "sup": set()}
@@ -54,8 +54,8 @@ def test_just_the_experiments_whose_numbers_change_are_stale(spec, sweep, tmp_pa
     kept = {name for name in old.attrs["experiments"] if f"for {name}," not in str(refusal.value)}
     assert kept == UNCHANGED[spec.stem]
 
-    with launched(spec, tmp_path / "fresh.zarr", workers=1) as running:
-        running.wait()
+    with under_way(spec, store=tmp_path / "fresh.zarr", workers=1) as running:
+        running.compute_each(running.compute)
     fresh = open_results(tmp_path / "fresh.zarr")
     for name in set(old.attrs["experiments"]) - UNFORESEEABLE:
         change = np.abs(fresh[name].error / old[name].error - 1).max()

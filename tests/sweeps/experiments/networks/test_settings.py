@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from sweeps import InputError, load_spec
-from sweeps.networks.data import read_array
+from sweeps.experiments.networks.data import read_array
+from sweeps.experiments.registry import experiment_of
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,9 @@ def test_writing_a_default_does_not_change_the_definition():
         "a": {"family": "relu"},
         "b": {"family": "relu", "target": "rough", "dyadic": False, "time_limit": 5},
     }
-    a, b = (table.experiment() for table in load_spec({"experiments": tables}).experiments.values())
+    a, b = (
+        experiment_of(table) for table in load_spec({"experiments": tables}).experiments.values()
+    )
     assert a.definition() == b.definition()
 
 

@@ -1,0 +1,1 @@
+"""The Dask cluster of a run: this machine, a running scheduler, or any cluster class."""

@@ -1,0 +1,220 @@
+"""An experiment on kernel networks, as a sweep sees it."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import eignet
+from eignet import catalog
+from eignet.errors import InadmissibleError
+from sweeps.errors import SettingError
+from sweeps.experiments.axes import SEED, Axis, Declaration, Role
+from sweeps.experiments.base import (
+    Cell,
+    Entry,
+    Experiment,
+    Forecast,
+    Grid,
+    Measure,
+    Outcome,
+    Range,
+    Sources,
+    StoredEntry,
+    Stream,
+    Theory,
+)
+from sweeps.experiments.networks import rounding
+from sweeps.experiments.networks.assembly import method_of
+from sweeps.experiments.networks.parts import Offer, Part
+from sweeps.experiments.networks.setup import Setup, option_keys, setup_of
+from sweeps.experiments.vocabulary import CURVE_AXES, MEASURE_AXES, SIZE, standard_names
+from sweeps.spec.names import is_code, is_data
+
+if TYPE_CHECKING:
+    from eignet.arrays import Array
+    from eignet.operators import Operator
+
+OUTPUTS = ("neurons", "bandwidth", "total_variation", "expected_error")
+MOST_NUMBERS = 1 << 29
+"""In a network's centres: 4 GiB."""
+
+
+class NetworkExperiment(Experiment):
+    """Builds a network for each cell, and measures its errors."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        # As text, which keys the caches of a runner, and holds nothing of a user's class.
+        self._table = json.dumps(table, default=str)
+        self._setup(None)  # Refuses a table with a mistake.
+
+    def _setup(self, sources: Sources | None) -> Setup:
+        return _cached_setup(self._table, sources)
+
+    def definition(self) -> dict[str, Any]:
+        return self._setup(None).definition
+
+    def numerics(self, axes: Grid) -> dict[str, int]:
+        setup = self._setup(None)
+        used = {"sums and bases"}.union(*(part.numerics(setup, axes) for part in setup.parts))
+        if "singularity" in used and any(a and setup.measuring.is_bessel(a) for a in axes["a"]):
+            used.add("singularity under (I − Δ)^(a/2)")
+        return {name: catalog.NUMERICS[name] for name in sorted(used)}
+
+    def code(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(is_code, _values_in(self.definition()))))
+
+    def data(self) -> tuple[str, ...]:
+        files = [file for part in self._setup(None).parts for file in part.data()]
+        return tuple(dict.fromkeys([*files, *filter(is_data, _values_in(self.definition()))]))
+
+    def declare(self, sources: Sources, offered: Sequence[str]) -> Declaration:
+        setup = self._setup(sources)
+        literal = _axes_of(setup, setup.parts, Offer(offered, sources))
+        offer = Offer(standard_names(offered, literal), sources)
+        axes = _axes_of(setup, setup.parts, offer)
+        ours = (SIZE, SEED, *MEASURE_AXES)
+        if clashes := axes.keys() & {axis.name for axis in ours}:
+            raise SettingError(
+                self.code()[0], f"its keyword {min(clashes)} is an axis of the sweep; rename it"
+            )
+        first = [axis.name for axis in CURVE_AXES if axis.name in axes]
+        names = [*first, *sorted(axes.keys() - first)]
+        others = _axes_of(setup, [part for part in setup.parts if part is not setup.method], offer)
+        attrs = {
+            "method_options": ["method", *option_keys(type(setup.method))],
+            "method_axes": [name for name in names if name not in others],
+        }
+        return Declaration(
+            (*(axes[name] for name in names), *ours),
+            OUTPUTS,
+            setup.method.nested,
+            tuple(attrs.items()),
+        )
+
+    def check(self, sources: Sources, grid: Grid) -> None:
+        from eignet.spaces.sphere import MAX_DIM
+
+        widest = max(*grid.get("q", [1]), *grid.get("input_dim", [1])) + 1
+        limits = [("q", MAX_DIM), ("input_dim", MAX_DIM), ("M", int(MOST_NUMBERS // widest))]
+        limits += [limit for part in self._setup(sources).parts for limit in part.limits().items()]
+        for axis, limit in sorted(limits, key=lambda pair: pair[1]):
+            if (value := max(grid.get(axis, [0]))) > limit:
+                raise SettingError(
+                    f"grid.{axis}", f"{value:,} is past the limit of {limit:,} here; lower it"
+                )
+
+    def derived(self, sources: Sources, grid: Grid) -> dict[str, tuple[tuple[str, ...], Array]]:
+        return self._setup(sources).family.derived(grid)
+
+    def _method(self, sources: Sources, cell: Cell) -> eignet.Method:
+        return method_of(self._setup(sources), sources, cell)
+
+    def _operator(self, sources: Sources, method: eignet.Method, a: float) -> Operator:
+        return self._setup(sources).measuring.operator_of(a, method.target.space, sources)
+
+    def obstacle(self, sources: Sources, cell: Cell, measure: Measure) -> str:
+        from eignet.measuring.residual import check_measurable
+
+        try:
+            method = self._method(sources, cell)
+            operator = self._operator(sources, method, measure["a"])
+            check_measurable(method.kernel, method.target, measure["p"], operator)
+            if "M" in cell:
+                method.check_size(cell["M"])
+        except InadmissibleError as error:
+            return str(error)
+        return ""
+
+    def compute(
+        self, sources: Sources, cells: Sequence[Cell], measures: Sequence[Measure], stream: Stream
+    ) -> Iterator[Outcome]:
+        method = self._method(sources, cells[0])
+        has_factor = self._setup(sources).measuring.multiply_by
+        for built in method.build_each([cell["M"] for cell in cells], stream()):
+            entries = {}
+            for a in {measure["a"] for measure in measures}:
+                operator = self._operator(sources, method, a)
+                residual = eignet.Residual(method.target, built.network, operator, built.bandwidth)
+                for p in (measure["p"] for measure in measures if measure["a"] == a):
+                    error, uncertainty, unresolved = residual.norm(p)
+                    entries[p, a] = Entry(error, uncertainty, built.unresolved or unresolved)
+            outputs = {
+                "neurons": len(built.network),
+                "bandwidth": built.bandwidth,
+                "total_variation": built.total_variation,
+                "expected_error": math.nan if has_factor else built.expected_error,
+            }
+            yield Outcome([entries[measure["p"], measure["a"]] for measure in measures], outputs)
+
+    def theory(self, sources: Sources, curve: Cell, measure: Measure) -> Theory:
+        if reason := self.obstacle(sources, curve, measure):
+            return Theory(caveat=reason)
+        rate = self._method(sources, curve).rate(measure["p"], measure["a"])
+        return Theory(**dataclasses.asdict(rate))
+
+    def forecast(
+        self,
+        sources: Sources,
+        curve: Cell,
+        measures: Sequence[Measure],
+        sizes: Array,
+        largest: int,
+        far_sizes: Array,
+    ) -> Forecast:
+        import numpy as np
+
+        method = self._method(sources, curve)
+        predicted: list[Array] = []
+        for measure in measures:
+            if math.isnan(self.theory(sources, curve, measure).exponent):
+                predicted.append(np.empty((0, len(sizes))))
+            else:
+                p, operator = measure["p"], self._operator(sources, method, measure["a"])
+                predicted.append(method.predicted_curves(sizes, p, operator, largest=largest))
+        has_factor = self._setup(sources).measuring.multiply_by
+        expected = None if has_factor else method.expected_curve(far_sizes)
+        fits_in_memory = 2 ** int(math.log2(MOST_NUMBERS // (method.q + 1)))
+        reachable = min(method.largest_size(), fits_in_memory)
+        return Forecast(expected, method.rate().limit, predicted, reachable)
+
+    def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
+        return self._method(sources, cell).build(cell["M"], stream()).network.arrays()
+
+    def rounding_range(self, stored: StoredEntry, outputs: Mapping[str, float]) -> Range:
+        usual = rounding.range_for_networks(
+            stored, super().rounding_range(stored, outputs), outputs
+        )
+        return self._setup(None).method.rounding_range(stored, usual)
+
+
+@functools.lru_cache(maxsize=1024)
+def _cached_setup(table: str, sources: Sources | None) -> Setup:
+    return setup_of(json.loads(table), sources)
+
+
+def _axes_of(setup: Setup, parts: Sequence[Part], offer: Offer) -> dict[str, Axis]:
+    """The axes of some parts. Of two with one name, the one that sets a type or a range counts."""
+    axes: dict[str, Axis] = {}
+    for part in parts:
+        for axis in part.grid_axes(setup, offer):
+            if not isinstance(axis, Axis) or axis.role is not Role.CURVE:
+                raise SettingError(
+                    "", f"the `axes` of {type(part).__name__} must be sweeps.Axis(…)"
+                )
+            if axes.get(axis.name, Axis(axis.name)) == Axis(axis.name):
+                axes[axis.name] = axis
+    return axes
+
+
+def _values_in(table: Any) -> Iterator[Any]:
+    """Every value in nested tables and lists."""
+    if isinstance(table, dict | list):
+        for item in table.values() if isinstance(table, dict) else table:
+            yield from _values_in(item)
+    else:
+        yield table

@@ -1,1 +1,0 @@
-"""Experiments on kernel networks: from the keys of a spec to the mathematics."""
