@@ -34,6 +34,7 @@ nav:
       - custom.md
       - extending.md
       - api.md
+      - architecture.md
   - The paper:
       - mathematics.md
       - paper.md

@@ -13,7 +13,8 @@ from prefect.context import FlowRunContext
 from prefect.settings import temporary_settings
 
 from flows.launch import import_stages, launched
-from flows.server.access import is_outage, prefect_server
+from flows.server.access import prefect_server
+from flows.server.outage import drop_unsent, is_outage
 from flows.stages import Call, CellsFailedError, this_call
 from sweeps.spec.redaction import public_address, public_spec
 
@@ -45,12 +46,14 @@ class SweepFlow(Flow[P, R]):
         try:
             return super().__call__(*args, **kwargs)
         except Exception as error:
-            if not is_outage(error):
+            if call.has_server and not is_outage(error):
                 raise
         log.warning(
             "The Prefect server stopped answering, so its record of this run is incomplete."
         )
         call.has_server = False
+        if not call.parent:
+            drop_unsent()
         return call.outcome.result() if call.outcome.done() else self.fn(*args, **options)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:

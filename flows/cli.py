@@ -72,7 +72,7 @@ def main() -> None:
     """Exit with 0 when done, 1 when cells failed or a run broke off, and 2 on bad input."""
     gc.set_threshold(100_000)  # Collecting garbage is otherwise a fifth of the imports' time.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has ∝ or γ.
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has ∝ or Greek.
     log = logging.getLogger("sweeps")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_Stderr()], False

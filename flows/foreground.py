@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import sys
 from typing import Any
@@ -20,7 +19,6 @@ def in_foreground(flow: str, *parameters: Any) -> None:
     """Run one of our flows with a progress bar, print its exponents, and exit with its status."""
     if "PREFECT_LOGGING_LEVEL" not in os.environ:  # Its UI still gets the flow's log.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        logging.raiseExceptions = False  # Or each line that cannot be sent prints a traceback.
     # The thread that feeds Dask must not wait long for the one that imports.
     sys.setswitchinterval(0.0005)
     with launched(*parameters) as launch:

@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
-from prefect import Task, get_run_logger
+from prefect import State, Task, get_run_logger
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.context import FlowRunContext, TaskRunContext
+from prefect.context import FlowRunContext, SyncClientContext, TaskRunContext
 from prefect.exceptions import CancelledRun
-from prefect.settings import temporary_settings
 from prefect.states import Cancelled
 
 from flows.launch import sweep_for_flow
 from flows.logs import RunLog, kept_log
 from flows.server.abandoned import claim_store
+from flows.server.outage import abandon
 from flows.watcher import Watcher
 from sweeps.errors import StoppedError
 from sweeps.sweep import Summary, Sweep
-
-R = TypeVar("R")
 
 MOST_ROWS = 1000
 """Of the table of exponents in Prefect's UI."""
@@ -57,7 +56,6 @@ class Call:
     has_server: bool = True
     outcome: Future[Summary] = field(default_factory=Future)
     """Of the function's last attempt."""
-    until_the_end: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
 
 _CALL: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -68,9 +66,10 @@ def this_call() -> Iterator[Call]:
     """Begin a call of one of our flows."""
     context = FlowRunContext.get()
     call = Call(context.flow_run.id if context and context.flow_run else None)
-    with call.until_the_end as stack:
+    with contextlib.ExitStack() as stack:
         stack.callback(_CALL.reset, _CALL.set(call))
         stack.enter_context(kept_log())
+        stack.enter_context(SyncClientContext())  # Our own, since `abandon` closes it.
         yield call
 
 
@@ -83,21 +82,15 @@ def attempt(body: Callable[[Stages], Summary], *arguments: Any) -> Any:
         with kept_log() as lines:
             lines.send_to(watcher.flow_run)
             with sweep_for_flow(*arguments) as sweep, watcher.watching(sweep):
-                if run:
-                    watcher.if_possible(claim_store, run, sweep.location)
-                summary = body(Stages(sweep, watcher, lines))
+                watcher.if_possible(claim_store, run, sweep.location)
+                call.outcome.set_result(body(Stages(sweep, watcher, lines)))
     except Exception as error:
+        call.outcome = Future()
         call.outcome.set_exception(error)
-        if isinstance(error, StoppedError) and watcher.is_cancelled:
-            return watcher.cancelled_state()
-        raise
-    else:
-        call.outcome.set_result(summary)
-        return summary
-    finally:
-        if run and _CALL.get() and not watcher.server_answers():
-            # Or Prefect would try for minutes to record how the run has ended.
-            call.until_the_end.enter_context(temporary_settings({"client.max_retries": 0}))
+    if context and run and not watcher.server_answers() and _CALL.get():
+        call.has_server = False
+        abandon(context)
+    return watcher.cancelled_state() if watcher.is_cancelled else call.outcome.result()
 
 
 class Stages:
@@ -106,25 +99,23 @@ class Stages:
     def __init__(self, sweep: Sweep, watcher: Watcher, lines: RunLog) -> None:
         self.sweep, self._watcher, self._lines = sweep, watcher, lines
 
-    def task(self, name: str, function: Callable[[], R]) -> R | None:
-        """Call a function as a task. Gives None if it raises `StageFailedError`."""
+    def task(self, name: str, function: Callable[[], object]) -> None:
+        """Call a function as a task. `StageFailedError` fails that, and goes no further."""
 
-        def call() -> Any:
+        def call() -> State[None] | None:
             try:
-                return function()
+                function()
             except StoppedError:
                 return Cancelled(message="The flow run was stopped. What was computed is saved.")
-
-        options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-        try:
-            if not self._watcher.flow_run:
-                return function()
-            result: R = Task(call, name=name, task_run_name=name, **options)()
-        except StageFailedError:
             return None
-        except CancelledRun:
-            raise StoppedError from None
-        return result
+
+        with contextlib.suppress(StageFailedError, CancelledRun):
+            if self._watcher.flow_run:
+                options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
+                Task(call, name=name, task_run_name=name, **options)()
+            else:
+                call()
+        self.sweep.check_stop()
 
     def compute(self, deadline: float = math.inf) -> None:
         """For each experiment, a task that computes what it lacks, and fails if a cell does."""
@@ -137,7 +128,7 @@ class Stages:
     def fit(self) -> None:
         """For each experiment, a task that fits its exponents."""
         for name in self.sweep.studies:
-            self.task(f"reduce {name}", lambda name=name: self.sweep.fit(name))  # type: ignore[misc]
+            self.task(f"reduce {name}", functools.partial(self.sweep.fit, name))
 
     def report(self) -> None:
         """A task that writes the report, and shows the exponents in Prefect's UI."""

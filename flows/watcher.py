@@ -19,7 +19,7 @@ from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import temporary_settings
 from prefect.states import Cancelled
 
-from flows.server.access import is_outage
+from flows.server.outage import is_outage
 from sweeps.sweep import Sweep
 
 LOOK_SECONDS = 1.0

@@ -87,7 +87,7 @@ class Group:
             if name in group.axes:
                 continue
             variable = Variable(tuple(map(str, array.dims)), plain(array.values), array.attrs)
-            if array.dtype.kind == "M":
+            if np.issubdtype(array.dtype, np.datetime64):
                 seconds = variable.values.astype("datetime64[s]").astype(np.int64)
                 units = {"units": "seconds since 1970-01-01"}
                 variable = replace(variable, values=seconds, attrs=units)

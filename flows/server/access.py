@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from sweeps.errors import InputError
 from sweeps.isolation.folders import kept_folder, scratch_folder
 from sweeps.isolation.lifeline import end, spawn
 
-MOST_RETRIES, LONGEST_REQUEST = 2, 20.0
+MOST_RETRIES, LONGEST_REQUEST = 2, 10.0
 """For a request to the server: how often to repeat it, and how many seconds to wait."""
 
 _CONNECTED: ContextVar[bool] = ContextVar("connected", default=False)
@@ -56,17 +57,6 @@ def may_need_own_server() -> bool:
     if _CONNECTED.get() or os.environ.get("PREFECT_API_URL"):
         return False
     return "prefect" not in sys.modules or not _is_configured()
-
-
-def is_outage(error: BaseException) -> bool:
-    """Whether an error says that the server, or a proxy before it, does not answer."""
-    import httpx
-
-    if isinstance(error, httpx.HTTPStatusError):
-        return error.response.status_code in (502, 504)
-    return isinstance(error, httpx.TransportError) or bool(
-        error.__cause__ and is_outage(error.__cause__)
-    )
 
 
 @contextlib.contextmanager
@@ -148,6 +138,8 @@ def _connected(home: Path, server: _Server | None) -> Iterator[None]:
         }
     with contextlib.ExitStack() as stack:
         stack.enter_context(temporary_settings(settings))
+        stack.callback(setattr, logging, "raiseExceptions", logging.raiseExceptions)
+        logging.raiseExceptions = False  # Or each line that cannot be sent prints a traceback.
         stack.callback(_CONNECTED.reset, _CONNECTED.set(True))
         if server:
             stack.callback(_drain)

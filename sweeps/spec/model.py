@@ -115,15 +115,17 @@ class ClusterTable(Table):
 
     @model_validator(mode="after")
     def _has_class(self) -> Self:
-        if self.model_extra and not self.class_:
-            raise ValueError(f"{next(iter(self.model_extra))} needs a class to be passed to")
+        for key, value in (self.model_extra or {}).items():
+            # The default cluster's workers are threads already.
+            if not self.class_ and (key, value) != ("processes", False):
+                raise ValueError(f"{key} needs a class to be passed to")
         if self.adapt and (self.workers or not self.class_):
             raise ValueError("adapt needs a class, and takes the place of workers")
         return self
 
     def cores(self, workers: int | None) -> int | None:
         """How many cells the cluster computes at once, as far as this table tells."""
-        extra = self.model_extra or {}
+        extra = (self.model_extra or {}) if self.class_ else {}
         most = self.adapt.maximum if self.adapt else self.workers
         workers = workers or most or extra.get("n_workers") or (1 if self.class_ else 0)
         each = extra.get("threads_per_worker") or extra.get("cores", 1) // extra.get("processes", 1)

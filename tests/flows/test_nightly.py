@@ -79,7 +79,7 @@ def test_a_false_claim_fails_one_night(served):
 
 
 @pytest.mark.parametrize(
-    "wrong", [("--cron", "nightly"), ("--cron", "0 2 * * *", "--timezone", "Paris")]
+    "wrong", [("--cron", "0 0 2 * * *"), ("--cron", "0 2 * * *", "--timezone", "Paris")]
 )
 def test_a_bad_schedule_is_refused_at_once(project, wrong):
     ran = project.command("schedule", "toy.toml", *wrong)
