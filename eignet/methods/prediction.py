@@ -139,7 +139,8 @@ def gaussian_ratio(q: int, bandwidth: Array | float, p: float) -> Array:
     Its sup norm is that of independent Gaussians, one for each cube whose side is a radian of
     phase, or for a bandwidth near 0, one for each of the lowest modes.
     """
-    log_count = np.logaddexp(np.log(2 * (q + 1)), q * np.log(2 * np.pi * bandwidth + 1e-300))
+    with np.errstate(invalid="ignore"):  # A bandwidth that is not known is NaN.
+        log_count = np.logaddexp(np.log(2 * (q + 1)), q * np.log(2 * np.pi * bandwidth + 1e-300))
     return np.asarray((2 * log_count) ** max(1 / 2 - 1 / p, 0))
 
 

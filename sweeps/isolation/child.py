@@ -41,7 +41,7 @@ if __name__ == "__main__":
     del sys.argv[1:]
     try:
         serve(
-            Connection(int(channel)), memoryview(mmap.mmap(int(shared), 8)).cast("n"), Path(folder)
+            Connection(int(channel)), memoryview(mmap.mmap(int(shared), 8)).cast("l"), Path(folder)
         )
     except (EOFError, ConnectionError):
         sys.exit()

@@ -56,7 +56,7 @@ class Runner:
         self._connection, theirs = Pipe()
         with theirs, tempfile.TemporaryFile() as shared:
             shared.truncate(8)
-            self.progress = memoryview(mmap.mmap(shared.fileno(), 8)).cast("n")
+            self.progress = memoryview(mmap.mmap(shared.fileno(), 8)).cast("l")
             passed = (theirs.fileno(), shared.fileno())
             self.process = spawn(
                 "sweeps.isolation.child",
