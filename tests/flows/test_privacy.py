@@ -230,8 +230,9 @@ def test_a_schedule_lets_only_its_owner_in_and_remembers_its_nights(project, use
     first = sign_in(process.stdout)
     assert "<html" in first.get(f"http://127.0.0.1:{port}", follow_redirects=True).text
     assert run_a_night(project, first)["type"] == "COMPLETED"
-    # The second port is the one on which Prefect's runner hears from its nights.
-    assert sorted(project.answers_to_a_stranger(), key=len) == [{"closed"}, PASSWORD_NEEDED]
+    # A recent Prefect's runner has a second port, on which it hears from its nights.
+    answers = sorted(project.answers_to_a_stranger(), key=len)
+    assert answers in ([PASSWORD_NEEDED], [{"closed"}, PASSWORD_NEEDED])
     process.kill()
     project.until(lambda: not project.living(), 30)
 
