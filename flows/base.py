@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
 from prefect.context import FlowRunContext
-from prefect.settings import temporary_settings
+from prefect.settings import PREFECT_HOME, temporary_settings
 
 from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
@@ -82,4 +82,4 @@ def sweep_flow(function: Callable[P, R]) -> Flow[P, R]:
 
 def _without_home() -> contextlib.AbstractContextManager[object]:
     """Defining a flow would leave a mark in the user's Prefect home."""
-    return temporary_settings({"home": os.devnull})
+    return temporary_settings({PREFECT_HOME: os.devnull})

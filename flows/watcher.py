@@ -16,7 +16,7 @@ from prefect import State, get_client
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.context import FlowRunContext
 from prefect.exceptions import PrefectHTTPStatusError
-from prefect.settings import temporary_settings
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 from prefect.states import Cancelled
 
 from flows.server.outage import is_outage
@@ -90,7 +90,7 @@ class Watcher:
 
     def _try(self, request: Callable[[], object]) -> None:
         try:
-            with temporary_settings({"client.max_retries": 0}):
+            with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
                 request()
         except Exception as error:
             if not isinstance(error, PrefectHTTPStatusError) and not is_outage(error):

@@ -54,7 +54,8 @@ def _runs_on(location: str, states: list[StateType]) -> list[FlowRun]:
 def _end(runs: list[FlowRun]) -> None:
     for run in runs:
         ended = Cancelled if run.state_type == StateType.CANCELLING else Crashed
-        wanted = {"flow_run_id": {"any_": [run.id]}, "state": {"type": {"any_": _UNDER_WAY}}}
+        state = {"type": {"any_": _UNDER_WAY}, "name": None}
+        wanted = {"flow_run_id": {"any_": [run.id]}, "state": state}
         with get_client(sync_client=True) as client:
             for task in client.read_task_runs(task_run_filter=TaskRunFilter.model_validate(wanted)):
                 client.set_task_run_state(task.id, ended(message=MESSAGE), force=True)

@@ -114,30 +114,32 @@ def _is_configured() -> bool:
 @contextlib.contextmanager
 def _connected(home: Path, server: _Server | None) -> Iterator[None]:
     """Have Prefect's client write only in `home`, and talk to `server` or else the user's."""
-    from prefect.settings import get_current_settings, temporary_settings
+    from prefect import settings
 
-    settings: dict[Any, Any] = {
-        "home": home,
-        "results.local_storage_path": home / "storage",
-        "profiles_path": home / "profiles.toml",
-        "logging.config_path": get_current_settings().logging.config_path,  # It is only read.
+    current = settings.get_current_settings()
+    updates: dict[Any, Any] = {
+        settings.PREFECT_HOME: home,
+        settings.PREFECT_RESULTS_LOCAL_STORAGE_PATH: home / "storage",
+        settings.PREFECT_PROFILES_PATH: home / "profiles.toml",
+        settings.PREFECT_LOGGING_CONFIG_PATH: current.logging.config_path,  # It is only read.
         # By default a server that has gone holds up each request for a minute or more.
-        "client.max_retries": min(get_current_settings().client.max_retries, MOST_RETRIES),
-        "api.request_timeout": min(get_current_settings().api.request_timeout, LONGEST_REQUEST),
+        settings.PREFECT_CLIENT_MAX_RETRIES: min(current.client.max_retries, MOST_RETRIES),
+        settings.PREFECT_API_REQUEST_TIMEOUT: min(current.api.request_timeout, LONGEST_REQUEST),
     }
     if server:
         _bypass_proxy()
         address = server.wait_for_address()
-        settings |= {
-            "api.url": f"{address}/api",
-            "ui_url": address,
-            "api.auth_string": server.login.credentials(),
+        updates |= {
+            settings.PREFECT_API_URL: f"{address}/api",
+            settings.PREFECT_UI_URL: address,
+            settings.PREFECT_API_AUTH_STRING: server.login.credentials(),
             # Only custom headers are also sent when a websocket opens.
-            "client.custom_headers": {"Authorization": server.login.header()},
-            "results.default_storage_block": None,  # The user's blocks are not on our server.
+            settings.PREFECT_CLIENT_CUSTOM_HEADERS: {"Authorization": server.login.header()},
+            # The user's blocks are not on our server.
+            settings.PREFECT_RESULTS_DEFAULT_STORAGE_BLOCK: None,
         }
     with contextlib.ExitStack() as stack:
-        stack.enter_context(temporary_settings(settings))
+        stack.enter_context(settings.temporary_settings(updates))
         stack.callback(setattr, logging, "raiseExceptions", logging.raiseExceptions)
         logging.raiseExceptions = False  # Or each line that cannot be sent prints a traceback.
         stack.callback(_CONNECTED.reset, _CONNECTED.set(True))
