@@ -38,9 +38,10 @@ class OpenGroup:
         changed = flat[(before != values) & ((before == before) | (values == values))]
         shape = variable.values.shape
         sizes = [self.writer.layouts[self.path].chunks[dim] for dim in variable.dims]
-        index = [i // n for i, n in zip(np.unravel_index(changed, shape), sizes, strict=True)]
-        distinct = np.unravel_index(np.unique(np.ravel_multi_index(index, shape)), shape)
-        self._dirty[name].update(zip(*(i.tolist() for i in distinct), strict=True))
+        is_dirty = np.zeros([-(-length // n) for length, n in zip(shape, sizes, strict=True)], bool)
+        index = zip(np.unravel_index(changed, shape), sizes, strict=True)
+        is_dirty[tuple(i // n for i, n in index)] = True
+        self._dirty[name].update(map(tuple, np.argwhere(is_dirty).tolist()))
 
     def flush(self) -> None:
         """Write what has changed."""

@@ -155,7 +155,7 @@ class Results:
         tried = [*FINISHED, Status.FAILED]
         if not obstacles:  # Then it was the cell that said so, and it would say so again.
             tried.append(Status.INADMISSIBLE)
-        ours[~np.isin(ours, tried)] = Status.PENDING
+        ours[~_is_among(ours, tried)] = Status.PENDING
         if any(obstacles):
             shape = [1 if dim == "seed" else len(axis) for dim, axis in grid.items()]
             why = np.array(obstacles, object).reshape(shape)
@@ -170,7 +170,7 @@ class Results:
         return self._values("status").tobytes()
 
     def _having(self, *statuses: Status) -> Mask:
-        return np.isin(self._values("status"), statuses)
+        return _is_among(self._values("status"), statuses)
 
     def _values(self, name: str) -> Values:
         return self.group.variables[name].values.reshape(len(self.seconds), -1)
@@ -227,14 +227,14 @@ class OpenResults(Results):
             if name in self.group.variables:
                 cells = rows[:, 0].astype(np.intp)
                 # A cell that only gains a measure keeps its first outputs.
-                is_new = ~np.isin(status[cells], FINISHED).any(axis=1)
+                is_new = ~_is_among(status[cells], FINISHED).any(axis=1)
                 is_new |= np.isnan(self.group.variables[name].values.reshape(-1)[cells])
                 self._open.put(name, cells[is_new], rows[is_new, 1])
 
         missed = records.failed | records.inadmissible
         blanks = [(entry, math.nan, math.nan) for entry in missed]
         rows = np.concatenate([records.entries, np.reshape(blanks, (-1, 3))])
-        rows = rows[~np.isin(status.reshape(-1)[rows[:, 0].astype(np.intp)], FINISHED)]
+        rows = rows[~_is_among(status.reshape(-1)[rows[:, 0].astype(np.intp)], FINISHED)]
         entries, error, uncertainty = rows[:, 0].astype(np.intp), rows[:, 1], rows[:, 2]
         outcome = np.full(len(entries), Status.DONE)
         outcome[np.isin(entries, list(records.unresolved))] = Status.UNRESOLVED
@@ -255,3 +255,8 @@ class OpenResults(Results):
     def flush(self) -> None:
         """Write what has changed."""
         self._open.flush()
+
+
+def _is_among(status: Values, statuses: Sequence[Status]) -> NDArray[np.bool_]:
+    """As `np.isin`, which is many times slower for so few values."""
+    return np.asarray(np.logical_or.reduce([status == int(one) for one in statuses]))

@@ -40,6 +40,8 @@ class Shortcut:
 
     ENOUGH_CELLS = 200
     QUICK_SECONDS = 3e-4
+    SETUP_SECONDS = 5e-3
+    """Allowed for the first cell of a batch, which pays for reading the function's signature."""
 
     def __init__(self) -> None:
         self._quick_cells = 0
@@ -52,7 +54,7 @@ class Shortcut:
         """Take note of the cells that took these `seconds`. True if none could affect another."""
         # Once either of these is true, it stays so.
         is_safe = not (workspace.generators.were_used() or workspace.reads.had_effects)
-        is_quick = np.mean(seconds) < self.QUICK_SECONDS
+        is_quick = np.sum(seconds) < self.QUICK_SECONDS * len(seconds) + self.SETUP_SECONDS
         self._quick_cells = self._quick_cells + len(seconds) if is_safe and is_quick else 0
         return is_safe
 
@@ -105,8 +107,11 @@ def _parts(
     was_open = history.shortcut.is_open()
     by_shortcut = is_mapped and was_open and may_take_shortcut
     rest = batch[first:]
+    columns = rest.columns()
     source = (
-        _mapped(workspace, rest, by_shortcut) if is_mapped else _chain_by_chain(workspace, rest)
+        _mapped(workspace, rest, columns, by_shortcut)
+        if is_mapped
+        else _chain_by_chain(workspace, rest, columns)
     )
     # A new runner reports after 1, 2, 4, … cells, since what they do to each other shows soon.
     report_at = min(first + max(history.cells, 1), len(batch))
@@ -146,8 +151,10 @@ def _failure(workspace: Workspace, error: BaseException) -> Failure:
     return Failure(workspace.explain(error), workspace.traceback_of(error))
 
 
-def _mapped(workspace: Workspace, batch: Batch, by_shortcut: bool) -> Iterator[Result]:
-    declaration, columns = batch.declaration, batch.columns()
+def _mapped(
+    workspace: Workspace, batch: Batch, columns: Columns, by_shortcut: bool
+) -> Iterator[Result]:
+    declaration = batch.declaration
     result: Result
     streams = (stream_of(declaration, _cell(columns, at)) for at in range(len(batch)))
     try:
@@ -167,8 +174,7 @@ def _mapped(workspace: Workspace, batch: Batch, by_shortcut: bool) -> Iterator[R
         yield result
 
 
-def _chain_by_chain(workspace: Workspace, batch: Batch) -> Iterator[Result]:
-    columns = batch.columns()
+def _chain_by_chain(workspace: Workspace, batch: Batch, columns: Columns) -> Iterator[Result]:
     for first, stop in itertools.pairwise(batch.bounds().tolist()):
         cells = [_cell(columns, at) for at in range(first, stop)]
         wanted = np.flatnonzero(batch.entries[first:stop].any(axis=0)).tolist()

@@ -32,7 +32,7 @@ def cut(work: Batch, fewest: int, most: int) -> list[Batch]:
     elif len(bounds) - 1 < fewest:
         bounds = _nearest(chains, before[chains], np.linspace(0, 1, fewest + 1))
     inner = [
-        _nearest(chains, chains, np.arange(start, stop, MOST_CELLS))
+        chains[np.searchsorted(chains, np.arange(start, stop, MOST_CELLS))]
         for start, stop in itertools.pairwise(bounds)
         if stop - start > MOST_CELLS
     ]
