@@ -45,7 +45,8 @@ NUMERICS = {
     "norms on data": 1,
 }
 """The version of each part. Raise it when a change alters a result that the part decides: the
-stored experiments that use it then go stale. Each family, domain and method names its parts."""
+stored experiments that use it then go stale. Each family, domain and method names its parts.
+One that is not listed is at version 1."""
 
 
 class Item(NamedTuple):

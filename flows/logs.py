@@ -24,13 +24,18 @@ class RunLog(logging.Handler):
         self._flow_run: UUID | None = None
         self._context = copy_context()
 
-    def send_to(self, flow_run: UUID | None) -> None:
-        """From now on, and the lines that were kept too. None keeps the lines again."""
+    @contextlib.contextmanager
+    def sending_to(self, flow_run: UUID | None) -> Iterator[None]:
+        """Send the lines that were kept, and those that follow. With None, go on keeping them."""
         # Prefect finds its server in the context, which the dispatcher's thread does not have.
         self._flow_run, self._context = flow_run, copy_context()
         kept, self._kept = self._kept, []
         for record in kept:
             self.handle(record)
+        try:
+            yield
+        finally:
+            self._flow_run = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if not self._flow_run:

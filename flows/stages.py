@@ -79,11 +79,14 @@ def attempt(body: Callable[[Stages], Summary], *arguments: Any) -> Any:
     run = context.flow_run if context and call.has_server else None
     call.outcome, watcher = Future(), Watcher(run.id if run else None, call.parent)
     try:
-        with kept_log() as lines:
-            lines.send_to(watcher.flow_run)
-            with sweep_for_flow(*arguments) as sweep, watcher.watching(sweep):
-                watcher.if_possible(claim_store, run, sweep.location)
-                call.outcome.set_result(body(Stages(sweep, watcher, lines)))
+        with (
+            kept_log() as lines,
+            lines.sending_to(watcher.flow_run),
+            sweep_for_flow(*arguments) as sweep,
+            watcher.watching(sweep),
+        ):
+            watcher.if_possible(claim_store, run, sweep.location)
+            call.outcome.set_result(body(Stages(sweep, watcher, lines)))
     except Exception as error:
         call.outcome = Future()
         call.outcome.set_exception(error)

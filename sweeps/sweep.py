@@ -1,4 +1,4 @@
-"""A sweep: a spec's studies in a locked store, with the two stages `compute` and `fit`."""
+"""A sweep: a spec's studies in a locked store, with the stages `compute`, `fit` and `report`."""
 
 from __future__ import annotations
 
@@ -139,10 +139,14 @@ class Sweep:
                 self.stop()
                 raise
 
+    def connect(self) -> None:
+        """Start the cluster now. Some classes can be started only from the main thread."""
+        self._pool.connect()
+
     def connect_if_needed(self) -> None:
-        """Start the cluster if any entry is to be computed. Some classes need the main thread."""
-        if any((one.pending() | one.failed()).any() for one in self.results.values()):
-            self._pool.connect()
+        """Start the cluster now, if a cell of the spec is waiting to start."""
+        if any(self._to_start.values()):
+            self.connect()
 
     def start_early(self, name: str) -> None:
         """Start an experiment's missing cells, for a later `compute` to take over."""

@@ -114,7 +114,8 @@ class Method(ABC):
         beta = kernel.type(self.q)
         if caveat := self._why_no_theorem(beta, gamma, a):
             return Rate(smoothness=gamma, kernel_type=beta, caveat=caveat, note=note)
-        rate = self.proved_rate(beta, gamma, p, max(a, 0))
+        if not isinstance(rate := self.proved_rate(beta, gamma, p, max(a, 0)), Rate):
+            raise TypeError(f"`proved_rate` must return an eignet.Rate, not {rate!r:.60}")
         if np.isnan(rate.exponent):
             return replace(rate, note=note)
         irregular = kernel.no_guarantee(target)

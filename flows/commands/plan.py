@@ -55,5 +55,5 @@ def plan(
     if seconds > 0:
         memory = format_bytes(int(max(row.cost.memory for row in plans)))
         total += f": about {format_time(seconds)} after start-up"
-        total += f", on {workers} cores that each need up to {memory}"
+        total += f", on {workers} {'core' if workers == 1 else 'cores'}, with up to {memory} each"
     print(f"{total}.")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -52,8 +51,8 @@ class Sources(Hashable, Protocol):
     def explain(self, error: BaseException) -> str:
         """An exception in one line, with the last place in the user's code that it passed."""
 
-    def seeded(self, key: str) -> AbstractContextManager[None]:
-        """For a while, seed the global random generators from this key."""
+    def seed_generators(self, key: str) -> None:
+        """Seed the global random generators from this key, for the rest of the cell in hand."""
 
 
 class Entry(NamedTuple):

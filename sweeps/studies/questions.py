@@ -2,21 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
+from sweeps.errors import InputError, SettingError
 from sweeps.experiments.axes import Declaration, Role
 from sweeps.experiments.base import Cell, Experiment, Forecast, Grid, Theory, combinations
 from sweeps.experiments.streams import stream_of
 from sweeps.usercode.workspace import Workspace
 
+Question = TypeVar("Question", bound=Callable[..., Any])
 
+
+def _blaming_user_code(question: Question) -> Question:
+    """Report what a user's class or function raises before the sweep as a fault of its table."""
+
+    @functools.wraps(question)
+    def asked(workspace: Workspace, experiment: Experiment, *arguments: Any) -> Any:
+        try:
+            return question(workspace, experiment, *arguments)
+        except Exception as error:
+            if isinstance(error, InputError) or not experiment.code():
+                raise
+            raise SettingError("", workspace.explain(error)) from error
+
+    return cast(Question, asked)
+
+
+@_blaming_user_code
 def declaration(workspace: Workspace, experiment: Experiment, keys: Sequence[str]) -> Declaration:
     """Its axes and outputs, given the keys of a grid."""
     workspace.load_code()
     return experiment.declare(workspace, keys)
 
 
+@_blaming_user_code
 def obstacles(
     workspace: Workspace, experiment: Experiment, declared: Declaration, labels: Grid
 ) -> list[str]:
@@ -32,6 +53,7 @@ def obstacles(
     ]
 
 
+@_blaming_user_code
 def theories(
     workspace: Workspace, experiment: Experiment, declared: Declaration, labels: Grid
 ) -> list[Theory]:

@@ -53,14 +53,9 @@ class Workspace:
         self.generators.seed(key)
         self.reads.begin_cell()
 
-    @contextlib.contextmanager
-    def seeded(self, key: str) -> Iterator[None]:
-        """For a while, seed the shared generators from this key."""
+    def seed_generators(self, key: str) -> None:
+        """Seed the shared generators from this key, for the rest of the cell in hand."""
         self.generators.seed(key)
-        try:
-            yield
-        finally:
-            self.generators.seed(None)
 
     def load_code(self) -> None:
         """Load all that the bundle refers to, in one order, since a module may draw at import."""

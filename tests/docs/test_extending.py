@@ -41,6 +41,15 @@ def test_a_method_with_an_option_and_an_axis(run, served):
     assert np.abs(arrays["weights"]).sum() == pytest.approx(float(stored), rel=1e-12)
 
 
+def test_a_method_with_a_theorem(run, served):
+    spec = (served.folder / "ridge.toml").read_text().replace("ridge.py:Ridge", "pruned.py:Pruned")
+    lines = [line for line in spec.splitlines() if not line.startswith(("penalty", "points_a"))]
+    served.write("pruned.toml", "\n".join(lines).replace("ridge", "pruned").replace("256", "128"))
+    _, exponents = run("pruned")
+    assert (exponents.theorem, exponents.theory) == ("conjecture", 1)
+    assert exponents.exponent == pytest.approx(1, abs=0.25)
+
+
 def test_a_family(run):
     results, exponents = run("bumps")
     assert (results.width.values.tolist(), (results.status == 2).all()) == ([0.5, 2], True)

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from flows.server.abandoned import tag_of
+from storage.writer import writing
 
 SLOW = """
 import os, time
@@ -219,3 +220,42 @@ def test_sweeps_run_does_the_same_without_prefect(project):
     assert found == [24, 24, False]
     assert project.results("exponents/toy").exponent.values == pytest.approx([0.5, 1], abs=0.05)
     assert (project.folder / "toy-report/index.html").exists()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_night_is_ended_when_its_schedule_stops_or_starts_again(served, server, number):
+    served.configure("alpha = 1\nM = [4, 16, 64]", "[nightly]\nwidth = 1")
+    served.write("model.py", GATED)
+    assert served.command("nightly", "toy.toml").returncode == 0
+    with writing(served.store) as writer:  # As if that had been long ago, so one is caught up.
+        history = writer.read("history/toy")
+        history.variables["time"].values[:] = 0
+        writer.commit({"history/toy": history})
+    served.configure("alpha = 1\nM = [4, 16, 64, 256]", "[nightly]\nwidth = 1")
+
+    command = "schedule", "toy.toml", "--cron", "@daily", "--timezone", "UTC", "--workers", "1"
+    process = served.start(*command)
+    assert "00:00 UTC" in process.stderr.readline()
+
+    def running():
+        return [run for run in server.runs() if run["state_type"] == "RUNNING"]
+
+    served.until(running, pause=0.5)
+    (night,) = running()
+    server.tasks(night, compute="RUNNING")
+    process.send_signal(number)
+    process.wait(30)
+    served.until(lambda: not served.living(), 30)
+    assert bool(running()) == (number == signal.SIGKILL)
+
+    served.write("go", "")
+    process = served.start(*command)
+    lines = iter(process.stderr.readline, "")
+    assert any("Rebuilt 3 older cells: no drift." in line for line in lines)
+    assert night["id"] not in [run["id"] for run in running()]
+    served.until(lambda: not running(), pause=0.5)
+    (caught_up,) = [
+        r for r in server.runs() if r["deployment_id"] and r["state_type"] == "COMPLETED"
+    ]
+    served.until(lambda: "no drift" in server.log("flow_run_id", caught_up), 20)

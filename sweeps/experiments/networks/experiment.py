@@ -63,7 +63,7 @@ class NetworkExperiment(Experiment):
         used = {"sums and bases"}.union(*(part.numerics(setup, axes) for part in setup.parts))
         if "singularity" in used and any(a and setup.measuring.is_bessel(a) for a in axes["a"]):
             used.add("singularity under (I − Δ)^(a/2)")
-        return {name: catalog.NUMERICS[name] for name in sorted(used)}
+        return {name: catalog.NUMERICS.get(name, 1) for name in sorted(used)}
 
     def code(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(is_code, _values_in(self.definition()))))
@@ -114,6 +114,16 @@ class NetworkExperiment(Experiment):
     def _method(self, sources: Sources, cell: Cell) -> eignet.Method:
         return method_of(self._setup(sources), sources, cell)
 
+    def _approximants(
+        self, sources: Sources, chain: Sequence[Cell], stream: Stream
+    ) -> Iterator[eignet.Approximant]:
+        from sweeps.experiments.networks.own_methods import checked_approximants
+
+        method, sizes = self._method(sources, chain[0]), [cell["M"] for cell in chain]
+        if is_code(self.definition()["method"]):
+            return checked_approximants(method, sizes, stream(), sources)
+        return method.build_each(sizes, stream())
+
     def _operator(self, sources: Sources, method: eignet.Method, a: float) -> Operator:
         return self._setup(sources).measuring.operator_of(a, method.target.space, sources)
 
@@ -135,7 +145,7 @@ class NetworkExperiment(Experiment):
     ) -> Iterator[Outcome]:
         method = self._method(sources, cells[0])
         has_factor = self._setup(sources).measuring.multiply_by
-        for built in method.build_each([cell["M"] for cell in cells], stream()):
+        for built in self._approximants(sources, cells, stream):
             entries = {}
             for a in {measure["a"] for measure in measures}:
                 operator = self._operator(sources, method, a)
@@ -183,7 +193,7 @@ class NetworkExperiment(Experiment):
         return Forecast(expected, method.rate().limit, predicted, reachable)
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
-        return self._method(sources, cell).build(cell["M"], stream()).network.arrays()
+        return next(self._approximants(sources, [cell], stream)).network.arrays()
 
     def rounding_range(self, stored: StoredEntry, outputs: Mapping[str, float]) -> Range:
         usual = rounding.range_for_networks(
@@ -201,14 +211,18 @@ def _axes_of(setup: Setup, parts: Sequence[Part], offer: Offer) -> dict[str, Axi
     """The axes of some parts. Of two with one name, the one that sets a type or a range counts."""
     axes: dict[str, Axis] = {}
     for part in parts:
-        for axis in part.grid_axes(setup, offer):
-            if not isinstance(axis, Axis) or axis.role is not Role.CURVE:
-                raise SettingError(
-                    "", f"the `axes` of {type(part).__name__} must be sweeps.Axis(…)"
-                )
+        declared = part.grid_axes(setup, offer)
+        if not isinstance(declared, tuple | list) or not all(map(_is_curve_axis, declared)):
+            example = '(sweeps.Axis("name", float),)'
+            raise SettingError("", f"the `axes` of {type(part).__name__} must be like {example}")
+        for axis in declared:
             if axes.get(axis.name, Axis(axis.name)) == Axis(axis.name):
                 axes[axis.name] = axis
     return axes
+
+
+def _is_curve_axis(value: object) -> bool:
+    return isinstance(value, Axis) and value.role is Role.CURVE
 
 
 def _values_in(table: Any) -> Iterator[Any]:

@@ -17,17 +17,21 @@ from sweeps.experiments.vocabulary import SIZE
 
 DEFAULT_METHOD = "monte-carlo"
 
+Dyadic = Annotated[bool, Field(strict=True, description="Only the paper's bandwidths 2^n.")]
 
-class _BuiltIn(Method):
-    """Stands for the class of `eignet` that has the same name."""
 
+class BuiltInMethod(Method):
+    """A method that specs know by its `name`. Each direct subclass in this file is one."""
+
+    mathematics: ClassVar[str]
+    """The name of its class in `eignet`."""
     evaluates_neurons: ClassVar[bool] = False
     families: ClassVar[tuple[str, ...]] = tuple(FAMILIES)
     """The built-in families that it suits. It refuses a user's kernel itself, if it must."""
 
     def keywords(self, target: eignet.Target, context: Context) -> dict[str, Any]:
-        """For that class's constructor. By default, the options as they are."""
-        return dict(self)
+        """For that class's constructor. By default, its options and the labels of its axes."""
+        return dict(self) | dict(context.labels)
 
     def check(self, choice: Choice) -> None:
         if (family := choice.family.name) in FAMILIES and family not in self.families:
@@ -45,43 +49,49 @@ class _BuiltIn(Method):
         return self._mathematics()(kernel, target, **self.keywords(target, context))
 
     def _mathematics(self) -> type[eignet.Method]:
-        found: type[eignet.Method] = getattr(eignet, self.name.title().replace("-", ""))
+        found: type[eignet.Method] = getattr(eignet, self.mathematics)
         return found
 
 
-class MonteCarlo(_BuiltIn):
+class MonteCarlo(BuiltInMethod):
     """Independent neurons, drawn from the summed density."""
 
     name: ClassVar[str] = "monte-carlo"
+    mathematics: ClassVar[str] = "MonteCarlo"
 
-    dyadic: Annotated[bool, Field(strict=True)] = False
-    """For monte-carlo and modewise: only the paper's bandwidths 2^n."""
+    dyadic: Dyadic = False
 
 
-class Modewise(MonteCarlo):
+class Modewise(BuiltInMethod):
     """Independent neurons, drawn mode by mode as in the paper's proof."""
 
     name: ClassVar[str] = "modewise"
+    mathematics: ClassVar[str] = "Modewise"
+
+    dyadic: Dyadic = False
 
 
-class Stratified(_BuiltIn):
+class Stratified(BuiltInMethod):
     """A few neurons in each cell of a partition of the sphere."""
 
     name: ClassVar[str] = "stratified"
+    mathematics: ClassVar[str] = "Stratified"
     families: ClassVar[tuple[str, ...]] = ("relu",)
 
 
-class Quadrature(_BuiltIn):
+class Quadrature(BuiltInMethod):
     """Neurons at the nodes of a Gauss rule."""
 
     name: ClassVar[str] = "quadrature"
+    mathematics: ClassVar[str] = "Quadrature"
     families: ClassVar[tuple[str, ...]] = ("relu", "zonal")
 
 
-class LeastSquares(_BuiltIn):
+class LeastSquares(BuiltInMethod):
     """Weights fitted to samples, at centres that owe nothing to the target."""
 
     name: ClassVar[str] = "least-squares"
+    mathematics: ClassVar[str] = "LeastSquares"
     evaluates_neurons: ClassVar[bool] = True
 
     centers: Literal["random", "quasi-uniform"] = "random"
@@ -95,10 +105,11 @@ class LeastSquares(_BuiltIn):
         return {self.name} if is_on_data else {self.name, "training points"}
 
 
-class Greedy(_BuiltIn):
+class Greedy(BuiltInMethod):
     """One neuron at a time, each chosen for the residual, with all weights fitted again."""
 
     name: ClassVar[str] = "greedy"
+    mathematics: ClassVar[str] = "Greedy"
     nested: ClassVar[bool] = True
     evaluates_neurons: ClassVar[bool] = True
 
@@ -132,7 +143,4 @@ class Greedy(_BuiltIn):
         return rounding.range_for_greedy(stored, usual)
 
 
-METHODS: dict[str, type[Method]] = {
-    method.name: method
-    for method in (MonteCarlo, Modewise, Stratified, Quadrature, LeastSquares, Greedy)
-}
+METHODS: dict[str, type[Method]] = {one.name: one for one in BuiltInMethod.__subclasses__()}

@@ -38,7 +38,7 @@ class Context:
 
     def __getitem__(self, axis: str) -> Any:
         if axis not in (labels := dict(self.labels)):
-            raise LookupError(f"{axis} is not among this class's `axes`")
+            raise LookupError(f"{axis} is not among this class's `axes`; an option is self.{axis}")
         return labels[axis]
 
     def function(
@@ -166,6 +166,12 @@ class Method(Part):
     evaluates_neurons: ClassVar[bool] = True
     """Whether it needs the neurons' values as a matrix, as a fit to samples does."""
 
+    def check(self, choice: Choice) -> None:
+        for hook in ("approximants", "proved_rate"):
+            if hasattr(self, hook):
+                problem = f"{hook} belongs to an eignet.Method; return that from `prepare`"
+                raise SettingError("method", problem)
+
     def network(
         self,
         kernel: eignet.Kernel,
@@ -183,7 +189,7 @@ class Method(Part):
         self, kernel: eignet.Kernel, target: eignet.Target, context: Context
     ) -> eignet.Method:
         """What builds all the networks of one curve. It can keep work, and have a theorem."""
-        from sweeps.experiments.networks.one_at_a_time import OneAtATime
+        from sweeps.experiments.networks.own_methods import OneAtATime
 
         build = functools.partial(self.network, kernel, target, context=context)
         return OneAtATime(kernel, target, build, context.sources)

@@ -80,6 +80,7 @@ class Night:
         }
         self._rounds += 1
         if names := [name for name in entries if entries[name].any()]:
+            sweep.connect()
             sweep.compute_each(
                 lambda name: sweep.compute(name, entries[name], self.deadline), names
             )

@@ -18,7 +18,7 @@ def rough(space, parity="both"):
 
 # Saved outputs, which detect change but prove nothing. If one moves, raise the version of the part
 # that moved it, and renew them.
-SUM_OF_VERSIONS = 35
+TIMES_RAISED = 9
 CASES = [
     (eignet.MonteCarlo, ReLU(1), rough(Sphere(3), "even"), [0.401276, 2.2772847]),
     (eignet.MonteCarlo, Matern(3), rough(Sphere(2)), [0.26320365, 0.60295135]),
@@ -49,7 +49,7 @@ def errors(method, kernel, target):
 
 @pytest.mark.parametrize(("method", "kernel", "target", "saved"), CASES)
 def test_results_change_only_with_the_version_of_the_numerics(method, kernel, target, saved):
-    assert sum(catalog.NUMERICS.values()) == SUM_OF_VERSIONS
+    assert sum(version - 1 for version in catalog.NUMERICS.values()) == TIMES_RAISED
     assert errors(method, kernel, target) == pytest.approx(saved, rel=1e-6)
 
 
@@ -64,4 +64,4 @@ def test_every_part_has_a_version_and_every_version_a_use():
     ]
     axes = {"p": [2, np.inf], "a": [0, 0.5]}
     used = set().union(*(NetworkExperiment(table).numerics(axes) for table in tables))
-    assert used == set(catalog.NUMERICS)
+    assert used - METHODS.keys() == catalog.NUMERICS.keys() - METHODS.keys()

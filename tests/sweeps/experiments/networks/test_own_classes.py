@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from storage import Status
 from sweeps import InputError
 from sweeps.errors import StaleError
 
@@ -55,6 +56,28 @@ class Sized(sweeps.Method):
 class Bare(sweeps.Method):
     axes = ("penalty",)
 
+class Commaless(sweeps.Method):
+    axes = sweeps.Axis("penalty")
+
+class Muddled(Scaled):
+    def proved_rate(self, beta, gamma, p, a): ...
+
+class Drawing(eignet.Method):
+    def approximants(self, sizes, rng):
+        for size in sizes:
+            yield eignet.Approximant(Scaled().network(self.kernel, self.target, size, rng, None))
+
+class Prepared(Scaled):
+    def prepare(self, kernel, target, context):
+        method = Drawing(kernel, target)
+        if self.factors == [0]:
+            method.proved_rate = lambda *_: 0.5
+        return method
+
+class Oversized(Scaled):
+    def network(self, kernel, target, size, rng, context):
+        return super().network(kernel, target, max(size, 16), rng, context)
+
 class Kindless(sweeps.Domain): ...
 """
 GRID = "q = 1\nr = 1\ngamma = 1\nM = [8, 32]\nseed = [0, 1]"
@@ -98,6 +121,17 @@ def test_a_network_depends_on_its_seed_and_options_but_not_on_the_grid(project, 
         project.run()
 
 
+def test_a_prepared_method_has_its_seed_too_and_no_network_may_pass_its_size(project):
+    configure(
+        project, *(f'family = "relu"\nmethod = "own.py:{m}"' for m in ("Prepared", "Oversized"))
+    )
+    project.run()
+    assert len(np.unique(project.results("e0").error)) == 4
+    oversized = project.results("e1").squeeze()
+    assert oversized.status.values.tolist() == [[Status.FAILED] * 2, [Status.DONE] * 2]
+    assert "16 neurons, more than M" in oversized.reason.values[0, 0]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [
@@ -110,6 +144,9 @@ def test_a_network_depends_on_its_seed_and_options_but_not_on_the_grid(project, 
         ('method = "own.py:Clashing"', "target would be an option twice"),
         ('method = "own.py:Sized"', "M is an axis of the sweep"),
         ('method = "own.py:Bare"', "the `axes` of Bare must be"),
+        ('method = "own.py:Commaless"', "the `axes` of Commaless must be"),
+        ('method = "own.py:Muddled"', "proved_rate belongs to an eignet.Method"),
+        ('method = "own.py:Prepared"\nfactors = [0]', "`proved_rate` must return an eignet.Rate"),
         ('domain = "own.py:Kindless"', "domain: its class must set `kind`"),
         ('domain = { class = "own.py:Circle", radius = 2 }', "e0.domain.radius: unknown key"),
         ('family = "own.py:Power"\ndomain = "torus"', "a torus needs the family translation"),
