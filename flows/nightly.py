@@ -26,7 +26,7 @@ def run_nightly(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Summary | None:
-    """Finish the missing cells, check for drift, add seeds, and extend the history.
+    """Finish the missing cells, check for drift, settle open questions, and extend the history.
 
     Raises `AlarmError`, after saving everything, on drift, on failed cells, and when a verdict
     turns `slower` for no known cause. A scheduled run that a later night has overtaken does
@@ -59,10 +59,10 @@ def _night(stages: Stages) -> Summary:
         stages.task(name, run)
 
     stages.compute(night.deadline)
-    night.note_failures()
+    night.note_jobs()
     task("check for drift", night.check_drift)
-    while night.may_add_seeds:
-        task("add seeds", night.add_seeds)
+    while not night.ending:
+        task("add cells", night.add_cells)
     task("extend the history", night.record)
     stages.report()
     if night.alarms:

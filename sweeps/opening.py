@@ -44,6 +44,7 @@ def open_sweep(
         from storage.writer import writing
         from sweeps.execution.pool import Pool
         from sweeps.studies.provenance import refuse_stale, stale_studies
+        from sweeps.studies.requests import commit_requests
         from sweeps.sweep import Sweep
         from sweeps.upgrading import depended_on_other_cells
 
@@ -67,11 +68,11 @@ def open_sweep(
             writer.check,
             is_local=not (scheduler or loaded.cluster.class_),
         )
-        sweep = Sweep(loaded, writer, runners, pool)
+        surveyed = list(zip(studies, surveys, strict=True))
+        requests = commit_requests(loaded, surveyed, writer, runners, afresh=stale)
+        sweep = Sweep(loaded, requests, writer, runners, pool)
         stack.callback(pool.close)
         stack.callback(runners.close)  # Before the cluster, whose threads wait for their cells.
+        stack.callback(sweep.save_fits)
         stack.callback(sweep.stop)
-        for study, survey in zip(studies, surveys, strict=True):
-            sweep.request(study, survey, afresh=study.name in stale)
-        sweep.note_spec()
         yield sweep

@@ -12,7 +12,7 @@ from storage.groups import Group
 from storage.places import Location
 from storage.reading import snapshot
 from storage.store import Store
-from storage.writer import Writer, writing
+from storage.writer import writing
 from sweeps.fitting.reduction import reduce_results
 from sweeps.fitting.variables import VARIABLES
 from sweeps.forecast_groups import forecast_groups, forecasts_among, stored_forecasts
@@ -42,26 +42,20 @@ def reduce_store(
                 old.kappa if kappa is None else kappa,
                 old.window if window is None else window or None,
             )
-            refit(writer, name, writer.read(name), withdrawn, fit, stored_forecasts(writer, name))
+            results = writer.read(name)
+            if fit != old:
+                results.attrs |= fit.attrs()
+                writer.annotate(name, results.attrs)
+            groups = fitted_groups(writer, name, results, withdrawn, stored_forecasts(writer, name))
+            writer.commit(dict.fromkeys(writer.paths(f"exponents/{name}")) | groups)
 
 
-def refit(
-    writer: Writer,
-    name: str,
-    results: Group,
-    withdrawn: Withdrawn,
-    fit: FitChoice,
-    forecasts: dict[str, Group],
-) -> xr.Dataset:
-    """Fit one experiment but for its `withdrawn` labels, and commit that with its `forecasts`."""
-    theory = writer.read(f"{name}/theory") if f"{name}/theory" in writer else None
-    groups = _fitted(name, results, withdrawn, theory, forecasts, fit)
-    if FitChoice.stored(results.attrs) != fit:
-        results.attrs |= fit.attrs()
-        writer.annotate(name, results.attrs)
-    outdated = dict.fromkeys(writer.paths(f"exponents/{name}"))
-    writer.commit(outdated | groups)
-    return groups[f"exponents/{name}"].to_dataset()
+def fitted_groups(
+    store: Store, name: str, results: Group, withdrawn: Withdrawn, forecasts: dict[str, Group]
+) -> dict[str, Group]:
+    """One experiment's exponents, without its `withdrawn` labels, and its `forecasts`, by path."""
+    theory = store.read(f"{name}/theory") if f"{name}/theory" in store else None
+    return _fitted(name, results, withdrawn, theory, forecasts, FitChoice.stored(results.attrs))
 
 
 def fitted_tree(store: Location) -> xr.DataTree:

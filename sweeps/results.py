@@ -87,6 +87,10 @@ class Results:
         """The entries that are requested, and were never tried."""
         return self._having(Status.PENDING)
 
+    def unrequested(self) -> Mask:
+        """The entries that no one has asked for."""
+        return self._having(Status.UNREQUESTED)
+
     def untried(self) -> Mask:
         """The entries that were never tried, whether they are requested or not."""
         return self._having(Status.UNREQUESTED, Status.PENDING)
@@ -191,8 +195,9 @@ class OpenResults(Results):
             self.group = wider
 
     def set_pending(self, entries: Mask, *, pending: bool) -> None:
-        """Request those of some entries that are untried, or take the request back."""
-        numbers = np.flatnonzero(entries & (self.untried() if pending else self.pending()))
+        """Request those of some entries that are untried or failed, or take the request back."""
+        changing = self.untried() | self.failed() if pending else self.pending()
+        numbers = np.flatnonzero(entries & changing)
         status = Status.PENDING if pending else Status.UNREQUESTED
         self._open.put("status", numbers, np.full(len(numbers), status))
 

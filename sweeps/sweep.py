@@ -3,34 +3,32 @@
 from __future__ import annotations
 
 import contextvars
-import json
 import logging
 import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from storage.groups import Group
 from storage.writer import Writer
 from sweeps.errors import StoppedError
 from sweeps.execution.job import Job, batch_of, conditions_of
-from sweeps.execution.pool import Pool
+from sweeps.execution.pool import Capacity, Pool
 from sweeps.execution.supervision import Conditions
 from sweeps.isolation.runner import Runners
-from sweeps.results import Mask, OpenResults
+from sweeps.results import Mask
 from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.model import Spec
 from sweeps.studies import questions
-from sweeps.studies.inputs import Inputs
-from sweeps.studies.requests import axes_of, commit_request
-from sweeps.studies.study import Study
-from sweeps.studies.survey import Survey, all_inadmissible
-from sweeps.versions import PACKAGES, versions
+from sweeps.studies.requests import Request, axes_of
+from sweeps.studies.survey import all_inadmissible
+from sweeps.versions import versions
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -56,18 +54,22 @@ class Summary:
 class Sweep:
     """One run of a spec. `open_sweep` makes one; `sweeps.run` and the flows call its stages."""
 
-    def __init__(self, spec: Spec, writer: Writer, runners: Runners, pool: Pool) -> None:
+    def __init__(
+        self, spec: Spec, requests: Sequence[Request], writer: Writer, runners: Runners, pool: Pool
+    ) -> None:
         self.spec, self.writer, self.runners, self._pool = spec, writer, runners, pool
         self.began = datetime.now(UTC)
-        self.studies: dict[str, Study] = {}
-        self.results: dict[str, OpenResults] = {}
-        self._inputs: dict[str, Inputs] = {}
+        self.studies = {one.study.name: one.study for one in requests}
+        self.results = {one.study.name: one.results for one in requests}
+        self._inputs = {one.study.name: one.inputs for one in requests}
+        self._scope = Scope.of(writer)
         self.jobs: list[Job] = []
         """All that were started, in order."""
         self._started: set[str] = set()
         self._started_early: dict[str, Job] = {}
-        self._to_start: dict[str, int] = {}
+        self._to_start = {name: int(self._missing(name).any(axis=1).sum()) for name in self.studies}
         """How many cells are missing from each experiment that has had no job yet."""
+        self._unsaved_fits: dict[str, dict[str, Group]] = {}
         self._stopped = threading.Event()
 
     @property
@@ -75,39 +77,26 @@ class Sweep:
         """The store's path or URL."""
         return str(self.writer.place)
 
-    def request(self, study: Study, survey: Survey, *, afresh: bool = False) -> None:
-        """Add a study, and mark its missing entries as pending."""
-        name, fit = study.name, self.spec.fit.choice()
-        self.studies[name] = study
-        self.results[name], self._inputs[name] = commit_request(
-            study, survey, self.writer, self.runners, fit, afresh=afresh
-        )
-        self._to_start[name] = int(self._missing(name).any(axis=1).sum())
-
-    def note_spec(self) -> None:
-        """Keep the spec in the store, but for its cluster table, which may hold secrets."""
-        spec = self.spec.model_dump(exclude_unset=True, exclude={"cluster"})
-        attrs = {
-            "spec": json.dumps(spec, default=str),
-            "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
-            "experiments": list(dict.fromkeys([*self.studies, *self.writer.attrs["experiments"]])),
-            **replace(Scope.of(self.writer), experiments=list(self.studies)).attrs(),
-        }
-        self.writer.commit({}, attrs=attrs)
-
-    def compute(self, name: str, entries: Mask | None = None, deadline: float = math.inf) -> Job:
+    def compute(
+        self,
+        name: str,
+        entries: Mask | None = None,
+        deadline: float = math.inf,
+        time_limit: float = math.inf,
+    ) -> Job:
         """Compute some entries of an experiment, by default all that are missing, and save them.
 
-        At the `deadline`, a time of the clock, it ends with what it has. A cell that fails
-        raises nothing: see `Job.failed_cells`.
+        After the `deadline`, a time of the clock, it only finishes the cells in hand. A
+        `time_limit` for each cell holds beside the experiment's own. A cell that fails raises
+        nothing: see `Job.failed_cells`.
         """
         if job := self._started_early.pop(name, None):
             job.computed_early = job.computed
         else:
-            job = self._start(name, entries)
+            job = self._start(name, entries, time_limit, is_late=time.time() > deadline)
         while not job.ended.wait(0.1):
             if time.time() > deadline:
-                self._pool.give_up(job)
+                self._pool.wind_down(job)
                 job.ended.wait()
         if job.error:
             raise job.error
@@ -152,16 +141,20 @@ class Sweep:
         """Start an experiment's missing cells, for a later `compute` to take over."""
         self._started_early[name] = self._start(name, None)
 
+    def capacity(self) -> Capacity:
+        """What the cluster can take. This starts it."""
+        return self._pool.capacity()
+
     def has_room(self) -> bool:
         """Whether Dask is running short of batches, so that another experiment should start."""
         return self._pool.has_room()
 
     def fit(self, name: str) -> xr.Dataset:
-        """Fit an experiment and store its exponents. No cells may be under way."""
+        """An experiment's exponents, which `save_fits` stores. No cells may be under way."""
         # Not at the top, since cells should not wait for xarray and SciPy to be imported.
-        from sweeps.forecast_groups import stored_forecasts
+        from sweeps.forecast_groups import forecasts_among, stored_forecasts
         from sweeps.forecasts import complete_forecasts
-        from sweeps.reduction import refit
+        from sweeps.reduction import fitted_groups
 
         def ask(calls: list[tuple[Any, ...]]) -> list[Any]:
             return self._pool.ask(
@@ -170,16 +163,31 @@ class Sweep:
 
         self.check_stop()
         study, results, withdrawn = self.studies[name], self.results[name], self.withdrawn(name)
-        forecasts = stored_forecasts(self.writer, name)
+        if name in self._unsaved_fits:
+            forecasts = forecasts_among(self._unsaved_fits[name], name)
+        else:
+            forecasts = stored_forecasts(self.writer, name)
         if study.experiment.offers("forecast"):
             forecasts = complete_forecasts(study, results, withdrawn, forecasts, ask)
-        return refit(self.writer, name, results.group, withdrawn, self.spec.fit.choice(), forecasts)
+        groups = fitted_groups(self.writer, name, results.group, withdrawn, forecasts)
+        self._unsaved_fits[name] = groups
+        return groups[f"exponents/{name}"].to_dataset()
+
+    def save_fits(self, histories: Mapping[str, Group] | None = None) -> None:
+        """Store the latest fits, and any longer `histories` by their paths, in one commit."""
+        groups: dict[str, Group | None] = dict(histories or {})
+        for name, fitted in self._unsaved_fits.items():
+            groups |= dict.fromkeys(self.writer.paths(f"exponents/{name}")) | fitted
+        self._unsaved_fits = {}
+        if groups:
+            self.writer.commit(groups, extended=histories or ())
 
     def report(self) -> None:
         """Write the report, and say where the results are."""
         from sweeps.report.writing import write_report
 
         self.check_stop()
+        self.save_fits()
         folder = self.spec.report_folder(self.location)
         write_report(self.location, folder)
         log.info("Computed %s cells into %s.", f"{self.progress()[0]:,}", self.location)
@@ -203,7 +211,7 @@ class Sweep:
 
     def withdrawn(self, name: str) -> Withdrawn:
         """The labels that earlier specs gave an experiment, and this one does not."""
-        return Scope.of(self.writer).withdrawn[name]
+        return self._scope.withdrawn[name]
 
     def on_grid(self, name: str) -> Mask:
         """The entries of an experiment that the spec requests."""
@@ -227,13 +235,17 @@ class Sweep:
     def _missing(self, name: str) -> Mask:
         return self.results[name].missing(axes_of(self.studies[name]))
 
-    def _start(self, name: str, entries: Mask | None) -> Job:
+    def _start(
+        self, name: str, entries: Mask | None, time_limit: float = math.inf, is_late: bool = False
+    ) -> Job:
         self.check_stop()
-        results = self.results[name]
+        results, conditions = self.results[name], self._conditions(name)
         work = batch_of(
             self.studies[name], results, self._missing(name) if entries is None else entries
         )
-        job = Job(self._conditions(name), work, results, self._inputs[name])
+        if time_limit < (conditions.time_limit or math.inf):
+            conditions = replace(conditions, time_limit=time_limit)
+        job = Job(conditions, work[:0] if is_late else work, results, self._inputs[name])
         self.jobs.append(job)
         self._to_start.pop(name, None)
         self._pool.start(job)

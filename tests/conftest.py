@@ -56,9 +56,9 @@ class Project:
         with open_sweep(self.spec, workers=workers) as sweep:
             night = Night(sweep)
             sweep.compute_each(lambda name: sweep.compute(name, deadline=night.deadline))
-            night.note_failures()
-            while night.may_add_seeds:
-                night.add_seeds()
+            night.note_jobs()
+            while not night.ending:
+                night.add_cells()
             night.record()
         return night
 

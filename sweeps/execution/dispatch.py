@@ -51,6 +51,7 @@ class Submitted:
     batch: Batch
     priority: int
     future: Future[Reply]
+    has_begun: bool = False
     recorded: int = 0
     """How many of its first cells are recorded."""
     known: int = 0
@@ -86,9 +87,9 @@ class Dispatcher:
             if self._error:
                 raise self._error
 
-    def give_up(self, job: Job) -> None:
-        """End a job with what it has so far."""
-        self._inbox.put(functools.partial(self._withdraw, job))
+    def wind_down(self, job: Job) -> None:
+        """End a job once the chains in hand are finished."""
+        self._inbox.put(functools.partial(self._wind_down, job))
 
     def has_room(self) -> bool:
         """Whether Dask is running short of batches, so that another job should start."""
@@ -161,15 +162,25 @@ class Dispatcher:
         future.add_done_callback(lambda _: self._inbox.put(functools.partial(self._on_end, key)))
 
     def _on_event(self, event: tuple[float, Any]) -> None:
-        """A batch that is still running has sent some of its records ahead."""
+        """A batch has begun, or has sent some of its records ahead."""
         _, message = event
-        if message["key"] in self._submitted:
-            self._inbox.put(functools.partial(self._on_progress, message["key"], message["reply"]))
+        self._inbox.put(functools.partial(self._on_progress, message["key"], message["reply"]))
 
-    def _on_progress(self, key: str, pickled: bytes) -> None:
-        if submitted := self._submitted.get(key):
+    def _on_progress(self, key: str, pickled: bytes | None) -> None:
+        if not (submitted := self._submitted.get(key)):
+            return
+        submitted.has_begun, before = True, submitted.known
+        if pickled:
             self._record(submitted, pickle.loads(pickled))
+            if submitted.job.is_winding_down and submitted.known > before:
+                self._submitted.pop(key).future.release()
             self._review(submitted.job)
+
+    def _wind_down(self, job: Job) -> None:
+        job.is_winding_down = True
+        for key, submitted in list(self._submitted.items()):
+            if submitted.job is job and not submitted.has_begun:
+                self._submitted.pop(key).future.release()
 
     def _on_end(self, key: str) -> None:
         if not (submitted := self._submitted.get(key)):
@@ -215,7 +226,7 @@ class Dispatcher:
             submitted.known = known
 
     def _submit_rest(self, submitted: Submitted, reply: Reply, *, must_cut: bool) -> None:
-        if not len(rest := submitted.batch[submitted.known :]):
+        if submitted.job.is_winding_down or not len(rest := submitted.batch[submitted.known :]):
             return
         lacking = FEW_A_THREAD * (self._threads or 1) - len(self._submitted)
         seconds = reply.seconds * len(rest) / max(submitted.known, 1)
@@ -228,6 +239,8 @@ class Dispatcher:
 
     def _review(self, job: Job) -> None:
         """Begin a job's trial if all that it tried has failed, and end it at the first success."""
+        if job.is_winding_down:
+            return
         if job.needs_trial():
             self._submit_all(job, job.begin_trial(self._withdraw(job)))
         elif job.has_success and job.held_back:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 
 import numpy as np
@@ -44,12 +45,18 @@ class Job:
         self.results, self._inputs = results, inputs
         self.computed = 0
         """How many of its cells have come back."""
+        self.seconds = 0.0
+        """The time that those took, summed over the workers."""
         self.computed_early = 0
         """How many of those came back before anyone waited for them."""
         self.has_success = bool(results.finished().any())
         """Whether any cell of this experiment has ever succeeded."""
         self.traceback = ""
         """Of the first cell that failed."""
+        self.peak_memory, self.least_memory = 0, math.inf
+        """The bytes that its runners were seen to hold."""
+        self.is_winding_down = False
+        """Whether it is to begin no further chain."""
         self.ended = threading.Event()
         self.error: BaseException | None = None
         """What ended it early, if anything did."""
@@ -63,6 +70,8 @@ class Job:
     def record(self, reply: Reply, known: int = 0) -> None:
         """Take a reply into memory, but for the parts within its batch's first `known` cells."""
         self._has_new_inputs |= self._inputs.note(reply.reads)
+        self.peak_memory = max(self.peak_memory, reply.peak_memory)
+        self.least_memory = min(self.least_memory, reply.least_memory)
         end = reply.start
         for part in reply.parts:
             if (end := end + part.count) <= known:
@@ -78,6 +87,8 @@ class Job:
     def count(self, chains: Batch) -> None:
         """Note that some whole chains have come back."""
         self.computed += len(chains)
+        last_cells = chains.cells[np.roll(chains.opens, -1)]  # A chain's time adds up.
+        self.seconds += float(np.nansum(self.results.seconds[last_cells]))
         if not self.has_success:
             self._failed_chains += int(chains.opens.sum())
 

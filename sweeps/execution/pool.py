@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sweeps.errors import StoppedError
 from sweeps.execution.job import Job
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from sweeps.execution.dispatch import Dispatcher
 
 Connect = Callable[[], contextlib.AbstractContextManager["Client"]]
+
+
+class Capacity(NamedTuple):
+    """How many cells a cluster computes at once, and the bytes of memory for each."""
+
+    threads: int
+    memory: float
 
 
 class Pool:
@@ -55,10 +62,21 @@ class Pool:
                 self._dispatcher = Dispatcher(client, self._check_store, may_grow=not self.is_local)
         self._dispatcher.start(job)
 
-    def give_up(self, job: Job) -> None:
-        """End a job with what it has so far."""
+    def wind_down(self, job: Job) -> None:
+        """End a job once the cells in hand are finished."""
         if self._dispatcher:
-            self._dispatcher.give_up(job)
+            self._dispatcher.wind_down(job)
+
+    def capacity(self) -> Capacity:
+        """That of the workers that there are now, or of one like this machine if there is none."""
+        from distributed.system import MEMORY_LIMIT
+
+        from sweeps.execution.tasks import worker_sizes
+
+        workers = worker_sizes(self.connect()) or [(1, 0)]
+        threads = sum(count for count, _ in workers)
+        shares = [limit / count if limit else MEMORY_LIMIT / threads for count, limit in workers]
+        return Capacity(threads, min(shares))
 
     def has_room(self) -> bool:
         """Whether Dask is running short of batches, so that another job should start."""

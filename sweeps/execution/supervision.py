@@ -45,6 +45,7 @@ class Reply:
     start: int = 0
     seconds: float = 0
     peak_memory: int = 0
+    least_memory: float = math.inf
     reads: set[Read] = field(default_factory=set)
 
     @property
@@ -85,6 +86,7 @@ def supervise(
                     reply.parts += [records] if records else []
                     reply.reads |= runner.reads
                     reply.peak_memory = max(reply.peak_memory, watch.weigh())
+                    reply.least_memory = min(reply.least_memory, runner.memory)
                     meanwhile(reply)
             break
         except RunnerDiedError as death:

@@ -36,6 +36,7 @@ def compute_batch(conditions: Conditions, batch: Batch, budget: float, is_unprov
     if conditions.versions:
         check_versions(worker.address, versions(), conditions.versions)
     task = worker.state.tasks[worker.get_current_task()]
+    worker.log_event(TOPIC, {"key": task.key, "reply": None})  # It has begun.
     sent_parts, sent_cells, sent_at = 0, 0, -math.inf
 
     def is_cancelled() -> bool:
@@ -97,6 +98,13 @@ def thread_count(client: Client) -> int:
         with contextlib.suppress(OSError):
             return sum(client.nthreads().values())
     raise ClusterError("the Dask scheduler has gone; what was recorded is safe, so run again")
+
+
+def worker_sizes(client: Client) -> list[tuple[int, int]]:
+    """Each worker's threads, and its limit on memory or 0."""
+    thread_count(client)
+    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    return [(worker["nthreads"], worker["memory_limit"] or 0) for worker in workers]
 
 
 def _ask_runner(conditions: Conditions, question: Callable[..., Any], *arguments: Any) -> Any:

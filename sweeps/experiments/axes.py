@@ -106,6 +106,8 @@ class Declaration:
     """Whether the sizes of one curve and seed are computed in one go, from one random stream."""
     attrs: tuple[tuple[str, Any], ...] = ()
     """Further attributes for its group of results."""
+    takes_any_size: bool = False
+    """Whether nights may choose sizes that the spec does not list, without being told so."""
 
     def __getitem__(self, name: str) -> Axis:
         return next(axis for axis in self.axes if axis.name == name)

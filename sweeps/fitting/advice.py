@@ -14,10 +14,10 @@ FEWEST_SEEDS = 8
 _MOST_DOUBLINGS = 8
 """No size is advised that is further past the window than this."""
 
-_MOST_SIZES = 12
+MOST_SIZES_IN_WINDOW = 12
 """More sizes on the same window hardly narrow the interval."""
 
-_SAFETY_FACTOR = 0.7
+SAFETY_FACTOR = 0.7
 """New data move the exponent too, so advice aims at this share of the width that would do."""
 
 
@@ -39,7 +39,7 @@ def _size_text(size: float) -> str:
 
 def narrowing(evidence: Evidence, axis: SizeAxis, share: float) -> tuple[str, str]:
     """Why the interval is wide, and what would shrink it to this `share` of its width."""
-    share *= _SAFETY_FACTOR
+    share *= SAFETY_FACTOR
     lasting = evidence.misfit_share
     if axis.has_seeds and share > lasting:
         # The seeds' part of the width falls like seeds^(-1/2), and adds in quadrature.
@@ -62,7 +62,7 @@ def more_sizes(evidence: Evidence, axis: SizeAxis, doublings: float) -> str:
     size = min(evidence.window_to * factor, evidence.largest_size)
     if size > evidence.window_to and not is_at_end:
         return axis.up_to(size)
-    if evidence.fitted_sizes >= _MOST_SIZES:
+    if evidence.fitted_sizes >= MOST_SIZES_IN_WINDOW:
         return ""
     ends = f"from {_size_text(evidence.window_from)} to {_size_text(evidence.window_to)}"
-    return f"{_MOST_SIZES} values of {axis.name} {ends}"
+    return f"{MOST_SIZES_IN_WINDOW} values of {axis.name} {ends}"

@@ -56,12 +56,19 @@ def half_widths(
     explained = _residual_squares(of_mean, inside, basis)
     explained *= fdtri(spare_points, spare_points * freedom, MISFIT_LEVEL)
     excess = np.maximum(residual - explained, 0) / spare_points
-    # Misfit varies smoothly, so it averages out at best like a third as many independent points.
-    inflation = np.maximum(points / 3, 2)
-    misfit = stdtrit(np.minimum(spare_points, 8), LEVEL) * np.sqrt(excess * leverage * inflation)
+    misfit = misfit_factor(points, spare_points) * np.sqrt(excess * leverage)
 
     has_seeds = seeds(curves, inside) > 1
     return np.where(has_seeds, noise, one_seed), np.where(has_seeds, misfit, 0)
+
+
+def misfit_factor(points: Array, spare_points: Array) -> Array:
+    """The half-width from misfit, in units of the standard error that independent noise gives."""
+    from scipy.special import stdtrit
+
+    # Misfit varies smoothly, so it averages out at best like a third as many independent points.
+    inflation = np.maximum(points / 3, 2)
+    return np.asarray(stdtrit(np.minimum(spare_points, 8), LEVEL) * np.sqrt(inflation))
 
 
 def seeds(curves: Curves, inside: Array) -> Array:

@@ -15,6 +15,7 @@ from sweeps.fitting.forecasts import lacks_prediction, read_expected, read_predi
 from sweeps.fitting.networks import fit_networks
 from sweeps.fitting.predicted import PredictedCurves, tolerance
 from sweeps.fitting.variables import (
+    NEEDS,
     PROVISIONAL,
     THEORY_NUMBERS,
     THEORY_TEXTS,
@@ -57,6 +58,7 @@ def reduce_results(
     columns["awaits_prediction"] = awaiting
     columns["window_reason"][awaiting] += f"; {PROVISIONAL}"
     columns |= _verdicts(flat, columns, exact)
+    columns["size_limit"] = columns.get("largest_size", np.full(len(flat.errors), np.inf))
     columns["left_out"] = _left_out(flat)
 
     settings: dict[str, Any] = {
@@ -71,7 +73,7 @@ def reduce_results(
     return xr.Dataset(
         {
             stored_name(name, dims): (dims, columns[name].reshape(shape), {"long_name": meaning})
-            for name, meaning in VARIABLES.items()
+            for name, meaning in (VARIABLES | NEEDS).items()
         },
         coords={
             name: (coordinate.dims, coordinate.values, coordinate.attrs)
@@ -140,7 +142,7 @@ def _prediction(
 
 
 def _verdicts(flat: FlatResults, columns: Fits, exact: ExpectedCurves | None) -> Fits:
-    """The `verdict`, `reason`, `cause` and `advice` of each curve."""
+    """The fields of each curve's `Verdict`."""
     if exact is not None:
         # A limit is evidence only if the expected curve is seen to reach it.
         unseen = exact.known & np.isnan(exact.onset) & (columns["limit_cause"] == "")

@@ -55,6 +55,26 @@ THEORY_TEXTS = {
     "note": "anything else to know about the curve",
 }
 
+NEEDS = {
+    "needed_share": "of its width, to which an inconclusive curve's interval must shrink",
+    "needed_size": "the size that an inconclusive curve must reach, if only larger ones can help",
+    "size_limit": "the largest size that is worth requesting",
+}
+"""The advice in numbers, which nights go by. The store has them, and the tables do not."""
+
+HISTORY = {
+    "verdict_before": "the curve's verdict when the night began",
+    "to_settle": "of an inconclusive curve: what should settle it, or why nights cannot",
+    "seconds_to_settle": "the computing that this would take, summed over the workers",
+    "time": "when the night began",
+    "night_budget": "its budget, in seconds",
+    "night_cells": "the cells that it computed for this experiment",
+    "night_seconds": "the time that those took, summed over the workers",
+    "night_ending": "why it ended",
+    "night_remarks": "its alarms and the sizes that it gave up, a line each",
+}
+"""What a group of `history` adds to the fit: three variables of curves, and the rest of nights."""
+
 PROVISIONAL = "provisional until a run has computed its prediction"
 """What a reader is told of a curve that `awaits_prediction`."""
 

@@ -54,6 +54,10 @@ class Verdict(NamedTuple):
     reason: str
     cause: str = ""
     advice: str = ""
+    needed_share: float = math.nan
+    """Of its width, to which the interval must shrink."""
+    needed_size: float = math.nan
+    """The size that the curve must reach, if narrowing it on its window would not help."""
 
 
 def judge_each(columns: Mapping[str, NDArray[Any]], axis: SizeAxis) -> list[Verdict]:
@@ -64,10 +68,10 @@ def judge_each(columns: Mapping[str, NDArray[Any]], axis: SizeAxis) -> list[Verd
 
 
 def as_columns(verdicts: list[Verdict]) -> dict[str, NDArray[Any]]:
-    """The verdicts as one array of text for each field of `Verdict`."""
+    """The verdicts as one array for each field of `Verdict`."""
     return {
-        name: np.array([getattr(verdict, name) for verdict in verdicts], dtype=object)
-        for name in Verdict._fields
+        name: np.array([getattr(one, name) for one in verdicts], object if kind is str else float)
+        for name, kind in Verdict.__annotations__.items()
     }
 
 
@@ -103,7 +107,7 @@ def _not_falling(evidence: Evidence, axis: SizeAxis) -> Verdict:
     if evidence.low > MARGIN:
         reason += " for good"
     if advice := _size_that_falls(evidence, axis):
-        return Verdict("inconclusive", reason, advice=advice)
+        return Verdict("inconclusive", reason, advice=advice, needed_size=evidence.falls_by)
     return Verdict("inconclusive", f"{reason}, and it is not seen to at any size within reach")
 
 
@@ -149,13 +153,16 @@ def _slower(evidence: Evidence, axis: SizeAxis) -> Verdict | None:
     # 1 + c/√size, the slope has yet to rise by twice what it now gains over a factor e in size.
     if not evidence.theorem and not _shortfall(evidence, evidence.high + 2 * evidence.steepening):
         reason = f"{short}, but its slope is still rising"
-        return Verdict("inconclusive", reason, advice=more_sizes(evidence, axis, _HEAD_DOUBLINGS))
+        advice = more_sizes(evidence, axis, _HEAD_DOUBLINGS)
+        next_size = evidence.window_from / 2 if axis.is_width else evidence.window_to * 2
+        return Verdict("inconclusive", reason, advice=advice, needed_size=next_size)
     # Correlated noise, which one seed cannot show, about doubles the interval.
     high = 2 * evidence.high - evidence.exponent if evidence.seeds < 2 else evidence.high
     if slower := _shortfall(evidence, high):
         return slower
+    reason = f"{short}, but by too little to tell from one seed"
     advice = narrowing(evidence, axis, 0.5)[1]
-    return Verdict("inconclusive", f"{short}, but by too little to tell from one seed", "", advice)
+    return Verdict("inconclusive", reason, advice=advice, needed_share=0.5)
 
 
 def _consistent(evidence: Evidence, axis: SizeAxis) -> Verdict:
@@ -178,8 +185,9 @@ def _consistent(evidence: Evidence, axis: SizeAxis) -> Verdict:
     if evidence.high >= theory - evidence.logarithm_worth - MARGIN:
         return Verdict("consistent", f"{meets}, and the theorem with its logarithm")
     reason = f"{meets}, but that is not seen to tend to the theorem"
-    advice = _size_that_falls(evidence, axis) or "checking the target's smoothness in this norm"
-    return Verdict("inconclusive", reason, advice=advice)
+    if advice := _size_that_falls(evidence, axis):
+        return Verdict("inconclusive", reason, advice=advice, needed_size=evidence.falls_by)
+    return Verdict("inconclusive", reason, advice="checking the target's smoothness in this norm")
 
 
 def _too_wide(evidence: Evidence, axis: SizeAxis) -> Verdict:
@@ -187,5 +195,6 @@ def _too_wide(evidence: Evidence, axis: SizeAxis) -> Verdict:
     below, above = evidence.exponent - evidence.low, evidence.high - evidence.exponent
     to_be_consistent = (evidence.exponent - least_consistent(evidence.bar)) / max(below, 1e-300)
     to_be_slower = (evidence.bar - MARGIN - evidence.exponent) / max(above, 1e-300)
-    reason, advice = narrowing(evidence, axis, max(to_be_consistent, to_be_slower))
-    return Verdict("inconclusive", reason, advice=advice)
+    share = max(to_be_consistent, to_be_slower)
+    reason, advice = narrowing(evidence, axis, share)
+    return Verdict("inconclusive", reason, advice=advice, needed_share=share)

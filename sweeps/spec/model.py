@@ -78,12 +78,14 @@ class FitTable(Table):
 
 
 class NightlyTable(Table):
-    """When one night's work is done."""
+    """What nights may compute, and when they are done."""
 
     width: Annotated[Number, Field(gt=0)] = 0.02
-    """Add seeds until each 95% interval is this narrow."""
+    """Besides settling verdicts, narrow each 95% interval to this width."""
     budget: Duration = 3600
     """The longest that a night may compute: seconds, or a text such as "6h"."""
+    max_size: Annotated[Number, Field(gt=0)] | None = None
+    """The largest size to add. By default 256 times the spec's largest, and none for `custom`."""
 
 
 class AdaptTable(Table):

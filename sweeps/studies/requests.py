@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -16,13 +17,14 @@ from sweeps.experiments.base import Theory
 from sweeps.isolation.runner import Runners
 from sweeps.results import OpenResults, Results
 from sweeps.scope import Scope
-from sweeps.spec.fit import FitChoice
 from sweeps.spec.labels import Label
+from sweeps.spec.model import Spec
 from sweeps.studies import questions
 from sweeps.studies.inputs import Inputs
 from sweeps.studies.provenance import describe, holds_results
 from sweeps.studies.study import Study, check_size
 from sweeps.studies.survey import Survey
+from sweeps.versions import PACKAGES, versions
 
 _THEORY_NAMES = {"exponent": "theory", "kappa": "theory_kappa"}
 
@@ -51,37 +53,80 @@ def requested(study: Study, survey: Survey, stored: Results | None) -> Results:
     return results
 
 
-def commit_request(
-    study: Study, survey: Survey, writer: Writer, runners: Runners, fit: FitChoice, *, afresh: bool
-) -> tuple[OpenResults, Inputs]:
-    """Store the study's request and its theory. Going `afresh` archives the old results."""
-    name, theory_path = study.name, f"{study.name}/theory"
-    groups = _archived(writer, name) if afresh else {}
-    stored = Results.stored(writer, name) if name in writer and not afresh else None
-    group = requested(study, survey, stored).group
+@dataclass(frozen=True)
+class Request:
+    """A study, its results in the locked store, and the files that they depend on."""
 
+    study: Study
+    results: OpenResults
+    inputs: Inputs
+
+
+def commit_requests(
+    spec: Spec,
+    surveyed: Sequence[tuple[Study, Survey]],
+    writer: Writer,
+    runners: Runners,
+    afresh: Collection[str],
+) -> list[Request]:
+    """Store the spec, and each study's request and theory, in one commit.
+
+    The old results of the experiments that start `afresh` are archived.
+    """
+    groups: dict[str, Group | None] = {}
+    extended, opened, scope = [], [], Scope.of(writer)
+    for study, survey in surveyed:
+        name, theory_path = study.name, f"{study.name}/theory"
+        if name in afresh:
+            groups |= _archived(writer, name)
+        stored = Results.stored(writer, name) if name in writer and name not in afresh else None
+        results, inputs = _described(study, survey, stored, writer, runners)
+        results.attrs |= spec.fit.choice().attrs()
+        groups[name] = results
+        if survey.theories:
+            kept = writer.salvage(theory_path)[0] if stored and theory_path in writer else None
+            groups[theory_path] = _theory(study, survey, results, kept)
+        elif theory_path in writer:  # The spec has withdrawn its claim.
+            groups[theory_path] = None
+        extended += [name, theory_path] if stored else []
+        # Even in new results, nights must avoid the sizes and the seeds that were taken out.
+        remembered = study.labels if stored else study.declaration.names(Role.SIZE, Role.SEED)
+        scope = scope.after_request(writer, name, axes_of(study), remembered)
+        opened.append((study, results, inputs))
+
+    names = [study.name for study, _ in surveyed]
+    # The cluster's table may hold secrets.
+    public = spec.model_dump(exclude_unset=True, exclude={"cluster"})
+    attrs = {
+        "spec": json.dumps(public, default=str),
+        "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
+        "experiments": list(dict.fromkeys([*names, *writer.attrs.get("experiments", [])])),
+        **scope.with_experiments(names).attrs(),
+    }
+    writer.commit(groups, extended=set(extended), attrs=attrs)
+    return [
+        Request(study, OpenResults(writer, study.name, results), inputs)
+        for study, results, inputs in opened
+    ]
+
+
+def _described(
+    study: Study, survey: Survey, stored: Results | None, store: Store, runners: Runners
+) -> tuple[Group, Inputs]:
+    """The requested results, with the attributes and coordinates that say what they are."""
+    group = requested(study, survey, stored).group
     known = stored.group.attrs if stored and stored.finished().any() else None
-    inputs = Inputs(study.bundle, known, owner=f"{study.source}: experiments.{name}")
+    inputs = Inputs(study.bundle, known, owner=f"{study.source}: experiments.{study.name}")
     inputs.note(survey.reads)
     labels = {dim: study.declaration[dim].as_arguments(x.tolist()) for dim, x in group.axes.items()}
-    group.attrs |= describe(study, labels, str(writer.place)) | inputs.attrs() | fit.attrs()
+    group.attrs |= describe(study, labels, str(store.place)) | inputs.attrs()
     if study.experiment.offers("derived"):
         derived = runners.ask(study.bundle, questions.derived, study.experiment, labels)
         group.variables |= {
             key: Variable(dims, np.asarray(x)) for key, (dims, x) in derived.items()
         }
         group.attrs |= {"coordinates": " ".join(derived)} if derived else {}
-    groups[name] = group
-    if survey.theories:
-        kept = writer.salvage(theory_path)[0] if stored and theory_path in writer else None
-        groups[theory_path] = _theory(study, survey, group, kept)
-    elif theory_path in writer:  # The spec has withdrawn its claim.
-        groups[theory_path] = None
-    names = list(dict.fromkeys([*writer.attrs.get("experiments", []), name]))
-    scope = Scope.of(writer).after_request(writer, name, axes_of(study), afresh=afresh)
-    attrs = {"experiments": names, **scope.attrs()}
-    writer.commit(groups, extended=[name, theory_path] if stored else [], attrs=attrs)
-    return OpenResults(writer, name, group), inputs
+    return group, inputs
 
 
 def _theory(study: Study, survey: Survey, results: Group, stored: Group | None) -> Group:

@@ -8,7 +8,7 @@ from typing import Any
 from sweeps.errors import SettingError, blamed
 from sweeps.experiments.axes import Axis, Declaration, Role
 from sweeps.experiments.vocabulary import AXIS_TABLES, MEASURE_AXES, standard_name
-from sweeps.fitting.variables import EVERYDAY_NAMES, VARIABLES
+from sweeps.fitting.variables import EVERYDAY_NAMES, HISTORY, NEEDS, VARIABLES
 from sweeps.isolation.runner import Runners
 from sweeps.records import RESERVED
 from sweeps.spec.labels import Label, expanded
@@ -85,7 +85,7 @@ def _labels(axis: Axis, source: str, tables: Mapping[str, Mapping[str, Any]]) ->
 
 def _check_names(declared: Declaration) -> None:
     """An axis becomes a folder, beside those of the variables, on any file system."""
-    taken = [*RESERVED, *(VARIABLES.keys() - EVERYDAY_NAMES), "experiment", "run", "time"]
+    taken = [*RESERVED, *(VARIABLES.keys() - EVERYDAY_NAMES), *NEEDS, *HISTORY, "experiment", "run"]
     taken += [*declared.outputs, *declared.names(Role.MEASURE)]
     names = declared.names(Role.CURVE, Role.SIZE, Role.SEED)
     for name in names:

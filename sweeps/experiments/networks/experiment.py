@@ -94,6 +94,7 @@ class NetworkExperiment(Experiment):
             OUTPUTS,
             setup.method.nested,
             tuple(attrs.items()),
+            takes_any_size=True,
         )
 
     def check(self, sources: Sources, grid: Grid) -> None:

@@ -1,1 +1,1 @@
-"""One night's work on a store: finish it, check it, and narrow its widest intervals."""
+"""One night's work on a store: finish it, check it, and settle its open questions."""

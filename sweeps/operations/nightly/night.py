@@ -1,19 +1,39 @@
-"""The stages of one night, in order."""
+"""The steps of one night, in order."""
 
 from __future__ import annotations
 
 import logging
 import math
 import time
+from collections import Counter
 
 import numpy as np
+import xarray as xr
 
-from sweeps.drift import find_drift
-from sweeps.operations.nightly.history import extended_history, turned_slower
-from sweeps.operations.nightly.seeds import request_seeds, shortfall
+from sweeps.drift import BUDGET_SECONDS, find_drift
+from sweeps.execution.job import Job
+from sweeps.operations.nightly import history
+from sweeps.operations.nightly.costs import Footprint
+from sweeps.operations.nightly.curves import Curve
+from sweeps.operations.nightly.entries import CurveEntries, request
+from sweeps.operations.nightly.outlook import outlook
+from sweeps.operations.nightly.prospects import Prospects
+from sweeps.operations.nightly.rounds import choose
+from sweeps.results import Mask
+from sweeps.studies.requests import axes_of
 from sweeps.sweep import Sweep
 
 DRIFT_CELLS = 3
+DRIFT_SHARE = 0.1
+"""Of the budget, for the check for drift."""
+MEMORY_SHARE = 0.7
+"""Of a worker's memory, up to which a cell is planned."""
+
+SETTLED = "Nothing is left to settle."
+AT_LIMITS = "Nothing that is still open can be settled within the nights' limits."
+SPENT = "The budget is spent; the next night goes on from here."
+TOO_SHORT = "What is left needs cells that would overrun the budget."
+DRIFTED = "Older cells have drifted, so none was added."
 
 log = logging.getLogger("sweeps")
 
@@ -22,81 +42,157 @@ class Night:
     """The steps that follow a sweep's own cells, held to the spec's `[nightly]` table."""
 
     def __init__(self, sweep: Sweep) -> None:
-        self.sweep = sweep
-        self.deadline = time.time() + sweep.spec.nightly.budget
+        self.sweep, self._table = sweep, sweep.spec.nightly
+        sweep.connect_if_needed()  # Before the clock starts, so that any budget computes a cell.
+        self.deadline = time.time() + self._table.budget
         self.alarms: list[str] = []
-        self.may_add_seeds = True
-        self._rounds = self._jobs_noted = 0
+        self.ending = ""
+        """Why no more cells are added, once that is so."""
+        self._remarks: dict[str, list[str]] = {name: [] for name in sweep.studies}
+        self._before = {name: history.stored_verdicts(sweep.writer, name) for name in sweep.studies}
+        self._exponents: dict[str, xr.Dataset] = {}
+        self._curves: dict[str, list[Curve]] = {}
+        """Like `_exponents`, only of the experiments that have gained no cell since."""
+        self._footprints: dict[str, list[Footprint]] = {}
+        self._cells: Counter[str] = Counter()
+        self._seconds = dict.fromkeys(sweep.studies, 0.0)
+        self._jobs_noted = self._rounds = 0
 
-    def note_failures(self) -> None:
-        """Raise an alarm for each experiment whose cells have failed since the last call."""
-        last = {job.conditions.experiment: job for job in self.sweep.jobs[self._jobs_noted :]}
-        self._jobs_noted = len(self.sweep.jobs)
-        for name, job in last.items():
-            if count := job.failed_cells():
-                self.alarms.append(f"{count:,} cells of {name} failed; `eignet show` says why")
+    def note_jobs(self) -> None:
+        """Take in the jobs since the last call, and raise an alarm where their cells failed."""
+        jobs = self.sweep.jobs[self._jobs_noted :]
+        self._jobs_noted += len(jobs)
+        for job in jobs:
+            name = job.conditions.experiment
+            self._exponents.pop(name, None)
+            self._curves.pop(name, None)
+            self._cells[name] += job.computed
+            self._seconds[name] += job.seconds
+            self._note_footprint(job)
+        for job in {job.conditions.experiment: job for job in jobs}.values():  # After any retries.
+            self._note_failures(job)
 
     def check_drift(self) -> None:
-        """Rebuild a few cells of earlier runs. If any has drifted, no seeds may be added."""
+        """Rebuild a few cells of earlier runs. If any has drifted, no cells are added."""
         sweep, rebuilt = self.sweep, 0
-        drift: list[str] = []
+        seconds = min(DRIFT_SHARE * self._table.budget / len(sweep.results), BUDGET_SECONDS)
         for name, results in sweep.results.items():
             sweep.check_stop()
             old = results.done() & results.without(sweep.withdrawn(name))
+            old[results.seconds > self._table.budget] = False
             for job in sweep.jobs:
                 if job.conditions.experiment == name:
                     old[job.work.cells] = False
-            count, found = find_drift(sweep.studies[name], results, old, sweep.runners, DRIFT_CELLS)
-            drift, rebuilt = drift + found, rebuilt + count
-        log.info("Rebuilt %d older cells: %s.", rebuilt, "they drifted" if drift else "no drift")
-        self.alarms += drift
-        self.may_add_seeds &= not drift
+            study = sweep.studies[name]
+            count, drift = find_drift(study, results, old, sweep.runners, DRIFT_CELLS, seconds)
+            rebuilt += count
+            for line in drift:
+                self._alarm(name, line)
+                self.ending = DRIFTED
+        outcome = "they drifted" if self.ending == DRIFTED else "no drift"
+        log.info("Rebuilt %d older cells: %s.", rebuilt, outcome)
 
-    def add_seeds(self) -> None:
-        """One round of seeds for the widest quarter of the intervals, if there is time and need."""
+    def add_cells(self) -> None:
+        """One round of the steps that gain most for their cost, or else the night's `ending`."""
+        sweep, budget = self.sweep, self._table.budget
         if time.time() > self.deadline:
-            log.info("The night's budget is spent; the next night goes on from here.")
-            self.may_add_seeds = False
+            self.ending = SPENT
             return
-        sweep, target = self.sweep, self.sweep.spec.nightly.width
-        wishes = {
-            name: shortfall(
-                study, sweep.results[name], sweep.withdrawn(name), sweep.fit(name), target
-            )
-            for name, study in sweep.studies.items()
-            if "seed" in study.grid
-        }
-        widths = sorted(w for width, more in wishes.values() for w in width[more > 0])
-        bar = widths[-max(math.ceil(len(widths) / 4), min(len(widths), 4))] if widths else math.inf
-        entries = {
-            name: request_seeds(
-                sweep.studies[name],
-                sweep.results[name],
-                sweep.withdrawn(name),
-                np.where(width >= bar, more, 0),
-                retry=not self._rounds,
-            )
-            for name, (width, more) in wishes.items()
-        }
+        for name in sweep.studies:
+            if not self._rounds:
+                self._retry(name)
+            if name not in self._curves:
+                self._curves[name] = self._prospects(name).curves()
         self._rounds += 1
-        if names := [name for name in entries if entries[name].any()]:
-            sweep.connect()
-            sweep.compute_each(
-                lambda name: sweep.compute(name, entries[name], self.deadline), names
-            )
-            self.note_failures()
-        else:
-            log.info("Every interval that seeds can narrow has reached the width.")
-            self.may_add_seeds = False
+        curves = [curve for some in self._curves.values() for curve in some]
+        if not any(curve.best_step(math.inf) for curve in curves):
+            is_open = any(any(self._prospects(name).open_verdicts()) for name in sweep.studies)
+            self.ending = AT_LIMITS if is_open else SETTLED
+            return
+        threads = sweep.capacity().threads
+        if not (chosen := choose(self._curves, self.deadline - time.time(), threads)):
+            self.ending = SPENT if any(curve.best_step(budget) for curve in curves) else TOO_SHORT
+            return
+        entries = {
+            name: request(sweep.studies[name], sweep.results[name], sweep.withdrawn(name), choices)
+            for name, choices in chosen.items()
+        }
+        sweep.compute_each(
+            lambda name: sweep.compute(name, entries[name], self.deadline, time_limit=budget),
+            entries,
+        )
+        self.note_jobs()
 
     def record(self) -> None:
-        """Fit, and append the exponents to the history."""
+        """Fit, and append the exponents and the night's account to the history."""
         sweep, groups = self.sweep, {}
         for name, results in sweep.results.items():
-            # Extra seeds that the budget cut short are no part of the spec, so none is pending.
-            results.set_pending(~sweep.on_grid(name), pending=False)
-            results.flush()
-            history = extended_history(sweep.writer, name, sweep.fit(name), sweep.began)
-            groups[f"history/{name}"] = history
-            self.alarms += turned_slower(name, history)
-        sweep.writer.commit(groups, extended=groups)
+            # Added cells that the budget cut short are no part of the spec, so none is pending.
+            if (unfinished := results.pending() & ~sweep.on_grid(name)).any():
+                results.set_pending(unfinished, pending=False)
+                results.flush()
+                self._exponents.pop(name, None)
+            exponents = self.exponents(name)
+            for line in history.turned_slower(sweep.writer, name, exponents):
+                self._alarm(name, line)
+            account = outlook(self._prospects(name), exponents, self._table.budget) | {
+                "verdict_before": history.aligned_verdicts(self._before[name], exponents),
+                "night_budget": float(self._table.budget),
+                "night_cells": self._cells[name],
+                "night_seconds": self._seconds[name],
+                "night_ending": self.ending,
+                "night_remarks": "\n".join(dict.fromkeys(self._remarks[name])),
+            }
+            groups[f"history/{name}"] = history.extended_history(
+                sweep.writer, name, exponents, sweep.began, account
+            )
+        sweep.save_fits(groups)
+
+    def exponents(self, name: str) -> xr.Dataset:
+        """An experiment's fit, with all that has been computed so far."""
+        if name not in self._exponents:
+            self._exponents[name] = self.sweep.fit(name)
+        return self._exponents[name]
+
+    def _prospects(self, name: str) -> Prospects:
+        sweep, footprints, memory = self.sweep, self._footprints.get(name, []), math.inf
+        study, exponents = sweep.studies[name], self.exponents(name)
+        if footprints:
+            memory = MEMORY_SHARE * min(sweep.capacity().memory, study.table.memory_limit or memory)
+        entries = CurveEntries(study, sweep.results[name], sweep.withdrawn(name))
+        return Prospects(entries, exponents, self._table, footprints, memory)
+
+    def _alarm(self, name: str, line: str) -> None:
+        self.alarms.append(line)
+        self._remarks[name].append(line)
+
+    def _of_listed_sizes(self, name: str) -> Mask:
+        study, results = self.sweep.studies[name], self.sweep.results[name]
+        size = study.declaration.size
+        return results.on(results.axes | {size: axes_of(study)[size]})
+
+    def _retry(self, name: str) -> None:
+        """Let added cells that failed be tried again; at added sizes, only with a longer budget."""
+        sweep, results = self.sweep, self.sweep.results[name]
+        failed = results.failed() & results.without(sweep.withdrawn(name)) & ~sweep.on_grid(name)
+        if failed.any() and self._table.budget <= history.longest_budget(sweep.writer, name):
+            failed &= self._of_listed_sizes(name)
+        results.set_pending(failed, pending=True)
+
+    def _note_failures(self, job: Job) -> None:
+        """A failure at a size that a night chose is no fault of the study. It ends that curve."""
+        name, results = job.conditions.experiment, job.results
+        failed = np.zeros_like(results.failed())
+        failed[job.work.cells] = results.failed()[job.work.cells] & job.work.entries
+        listed = self._of_listed_sizes(name)
+        if count := int((failed & listed).any(axis=1).sum()):
+            self._alarm(name, f"{count:,} cells of {name} failed; `eignet show` says why")
+        for reason in results.reasons(failed & ~listed)["failed"]:
+            self._remarks[name].append(f"{name} cannot have a size that was tried: {reason}")
+
+    def _note_footprint(self, job: Job) -> None:
+        if job.computed and job.peak_memory:
+            work = job.work
+            labels = np.unique(work.axes[work.declaration.size][work.curves_and_sizes()[1]])
+            found = Footprint(tuple(labels.tolist()), job.peak_memory, job.least_memory)
+            self._footprints.setdefault(job.conditions.experiment, []).append(found)

@@ -1,0 +1,154 @@
+"""One experiment's curves as a night sees them, read from its results and their exponents."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from sweeps.experiments.axes import SEED, Role
+from sweeps.fitting.advice import MOST_SEEDS
+from sweeps.fitting.variables import stored_name
+from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory
+from sweeps.operations.nightly.curves import Curve
+from sweeps.operations.nightly.entries import CurveEntries
+from sweeps.operations.nightly.goals import Fit, Goal, Window, further_goals, verdict_goal
+from sweeps.operations.nightly.sizes import DEFAULT_REACH, SizeRange
+from sweeps.spec.model import NightlyTable
+from sweeps.studies.study import MOST_ENTRIES
+
+_READ = (
+    *(
+        "verdict",
+        "reason",
+        "advice",
+        "cause",
+        "theory",
+        "model",
+        "low",
+        "high",
+        "misfit_share",
+        "floor",
+    ),
+    *("window_from", "window_to", "needed_share", "needed_size", "size_limit"),
+)
+_ROOM_FOR_SIZES = 4
+"""Seeds are capped so that the axis of sizes can still grow to so many times the spec's."""
+
+
+class Prospects:
+    """The curves of one experiment that have any result."""
+
+    def __init__(
+        self,
+        entries: CurveEntries,
+        exponents: xr.Dataset,
+        table: NightlyTable,
+        footprints: Sequence[Footprint] = (),
+        memory: float = math.inf,
+    ) -> None:
+        """A cell may hold so many bytes of `memory`; `footprints` say what cells have held."""
+        self.entries, self._table = entries, table
+        self._footprints, self._memory = footprints, memory
+        study, axes = entries.study, entries.results.axes
+        dims = {dim: axes[dim] for dim in study.declaration.names(Role.CURVE, Role.MEASURE)}
+        self._fits = {
+            name: exponents[stored_name(name, dims)]
+            .reindex(dims)
+            .transpose(*dims)
+            .values.reshape(len(entries.done), -1)
+            for name in _READ
+        }
+        self._labels = axes[study.declaration.size]
+        self._given_window = sorted(exponents.attrs.get("window", (0, math.inf)))
+        listed = study.labels[study.declaration.size]
+        reach = DEFAULT_REACH * float(max(listed)) if study.declaration.takes_any_size else 0
+        self.size_range = SizeRange(
+            table.max_size or reach,
+            is_whole=self._labels.dtype.kind == "i",
+            is_width=exponents.attrs["against"].startswith("1/"),
+        )
+        curves, sizes, _, measures = entries.done.shape
+        room = MOST_ENTRIES // (curves * measures * max(sizes, _ROOM_FOR_SIZES * len(listed)))
+        self._most_seeds = min(MOST_SEEDS, room) if SEED.name in axes else 1
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            self._seconds = np.nanmedian(entries.seconds(), axis=2)
+
+    def curves(self) -> list[Curve]:
+        """Each curve that has a result, with all of its goals."""
+        found = []
+        for number in np.flatnonzero(self.entries.measurable.any(axis=(1, 2))).tolist():
+            curve = self._curve(number)
+            goals: list[Goal] = []
+            for _, fit, window in self._measures(curve):
+                if goal := self._verdict_goal(curve, fit, window):
+                    goals.append(goal)
+                goals += further_goals(fit, window, curve.seeds, self._table.width)
+            found.append(replace(curve, goals=tuple(goals)))
+        return found
+
+    def open_verdicts(self) -> Iterator[tuple[int, Fit, Curve]]:
+        """For each inconclusive verdict, its measure's place, its fit, and a curve with only the
+        goal of settling it, or with none if computing cannot."""
+        is_open = (self._fits["verdict"] == "inconclusive") & np.isfinite(self._fits["theory"])
+        for number in np.flatnonzero(is_open.any(axis=1) & self.entries.measurable.any((1, 2))):
+            curve = self._curve(int(number))
+            for measure, fit, window in self._measures(curve):
+                if is_open[number, measure]:
+                    goal = self._verdict_goal(curve, fit, window)
+                    yield measure, fit, replace(curve, goals=(goal,) if goal else ())
+
+    def _curve(self, number: int) -> Curve:
+        entries, size_of = self.entries, self.size_range.size_of
+        has_result = entries.measurable[number].any(axis=1)
+        labels = self._labels[has_result].tolist()
+        sizes = np.array([size_of(label) for label in labels])
+        order = np.argsort(sizes)
+        seconds = np.nan_to_num(self._seconds[number, has_result])
+        timing = Timing(sizes[order].tolist(), seconds[order].tolist())
+
+        in_vain = self._labels[entries.tried[number].any(axis=(1, 2)) & ~has_result].tolist()
+        limits = [np.fmin.reduce(self._fits["size_limit"][number], initial=math.inf)]
+        # A size that gave nothing, as for lack of memory, ends the curve.
+        limits += [0.999 * size for size in map(size_of, in_vain) if size > sizes.max()]
+        limits.append(
+            largest_size_in_memory(self._footprints, self.size_range, self._memory, timing.growth())
+        )
+        return Curve(
+            number,
+            filled=dict(zip(labels, entries.seeds_tried[number, has_result].tolist(), strict=True)),
+            seeds=int(entries.seeds_begun[number].sum()),
+            most_seeds=self._most_seeds,
+            size_range=self.size_range,
+            barred=frozenset([*in_vain, *entries.withdrawn_sizes]),
+            size_limit=min(limits),
+            timing=timing,
+            is_nested=entries.study.declaration.nested,
+            goals=(),
+        )
+
+    def _measures(self, curve: Curve) -> Iterator[tuple[int, Fit, Window]]:
+        size_of, measurable = self.size_range.size_of, self.entries.measurable[curve.number]
+        largest = max(map(size_of, curve.filled))
+        allowed = sorted(size_of(end) if end else size_of(1e-300) for end in self._given_window)
+        for measure in np.flatnonzero(measurable.any(axis=0)).tolist():
+            fit = {name: values[curve.number, measure] for name, values in self._fits.items()}
+            ends = fit["window_from"], fit["window_to"]
+            if fit["model"]:
+                start, end = sorted(map(size_of, ends))
+            else:
+                start = allowed[0]
+                end = max(map(size_of, self._labels[measurable[:, measure]].tolist()))
+            goes_on = end >= largest and math.isnan(fit["floor"])
+            end = allowed[1] if goes_on else min(end, allowed[1])
+            yield measure, fit, Window(start, end, float(np.nan_to_num(fit["misfit_share"])))
+
+    def _verdict_goal(self, curve: Curve, fit: Fit, window: Window) -> Goal | None:
+        needed_size = self.size_range.size_of(fit["needed_size"])
+        if needed_size > min(curve.size_limit, self.size_range.max_size, window.end):
+            return None
+        return verdict_goal(fit, window, needed_size)
