@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
-from pathlib import PurePosixPath
 
 import numpy as np
 
 from storage.groups import Group, Values, Variable, plain
 from storage.store import Store
 from storage.writer import Writer
+from sweeps.archives import archived, removed
 from sweeps.experiments.axes import Role
 from sweeps.experiments.base import Theory
 from sweeps.isolation.runner import Runners
@@ -78,7 +78,9 @@ def commit_requests(
     for study, survey in surveyed:
         name, theory_path = study.name, f"{study.name}/theory"
         if name in afresh:
-            groups |= _archived(writer, name)
+            groups |= (
+                archived(writer, name) if holds_results(writer, name) else removed(writer, name)
+            )
         stored = Results.stored(writer, name) if name in writer and name not in afresh else None
         results, inputs = _described(study, survey, stored, writer, runners)
         results.attrs |= spec.fit.choice().attrs()
@@ -142,17 +144,3 @@ def _theory(study: Study, survey: Survey, results: Group, stored: Group | None) 
     for part in filter(None, (stored, ours)):
         group.paste(part)
     return group
-
-
-def _archived(store: Store, name: str) -> dict[str, Group | None]:
-    """The changes that move everything about an experiment under `archive/NAME/n`."""
-    used = {PurePosixPath(path).parts[2] for path in store.paths(f"archive/{name}")}
-    number = max(map(int, used), default=0) + 1
-    groups: dict[str, Group | None] = {}
-    worth_keeping = holds_results(store, name)
-    for part, top in (("results", name), *((x, f"{x}/{name}") for x in ("exponents", "history"))):
-        for path in store.paths(top):
-            if worth_keeping:
-                groups[f"archive/{name}/{number}/{part}{path.removeprefix(top)}"] = store.read(path)
-            groups[path] = None
-    return groups
