@@ -29,10 +29,11 @@ def in_foreground(flow: str, *parameters: Any) -> None:
         try:
             with terminal.progress(sweep), prefect_server(import_stages, launch.end_head_start):
                 summary = _run(flow, parameters)
-        except AlarmError:
-            terminal.print_exponents(sweep.location)
-            raise
-    terminal.print_exponents(sweep.location)
+        except AlarmError as alarm:
+            terminal.log.error("eignet: %s", alarm)  # Now, so that the summary comes last.
+            terminal.print_results(sweep.location, of_night=True)
+            sys.exit(1)
+    terminal.print_results(sweep.location, of_night=flow == "run_nightly")
     sweep.refuse_skipped()
     sys.exit(1 if summary.counts["failed"] else 0)
 

@@ -65,6 +65,7 @@ def _night(stages: Stages) -> Summary:
         task("add cells", night.add_cells)
     task("extend the history", night.record)
     stages.report()
+    stages.show_morning()
     if night.alarms:
         raise AlarmError("\n".join(dict.fromkeys(night.alarms)))
     return stages.sweep.summary()

@@ -14,7 +14,7 @@ from typing import Any
 from uuid import UUID
 
 from prefect import State, Task, get_run_logger
-from prefect.artifacts import create_table_artifact
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, SyncClientContext, TaskRunContext
 from prefect.exceptions import CancelledRun
@@ -141,6 +141,18 @@ class Stages:
             self._watcher.if_possible(self._show_exponents)
 
         self.task("report", report)
+
+    def show_morning(self) -> None:
+        """Put the summary of a recorded night in the flow run's log, and in an artifact."""
+        from sweeps.reduction import fitted_tree
+        from sweeps.report.morning import morning_summary
+        from sweeps.report.morning_formats import as_markdown, as_text
+
+        if self._watcher.flow_run and (morning := morning_summary(fitted_tree(self.sweep.location))):
+            get_run_logger().info("%s", as_text(morning))
+            self._watcher.if_possible(
+                create_markdown_artifact, as_markdown(morning), "summary", "The morning's summary"
+            )
 
     def _compute(self, name: str, deadline: float) -> None:
         if task := self._watcher.flow_run and TaskRunContext.get():

@@ -1,4 +1,4 @@
-"""What a run shows in the terminal: its progress, and at the end its exponents."""
+"""What a run shows in the terminal: its progress, and at the end its results."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from rich.progress import (
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+from rich.text import Text
 
 if TYPE_CHECKING:
     from sweeps.sweep import Sweep
@@ -62,9 +63,14 @@ def progress(sweep: Sweep) -> Iterator[None]:
             ended.set()
 
 
-def print_exponents(store: str) -> None:
-    """Print a store's exponents on standard output."""
+def print_results(store: str, *, of_night: bool) -> None:
+    """Print a store's exponents on standard output, and after a night the morning's summary."""
     from sweeps import fitted_tree
     from sweeps.report import exponent_table
+    from sweeps.report.morning import morning_summary
+    from sweeps.report.morning_formats import as_text
 
-    Console().print(exponent_table(fitted_tree(store)))
+    tree, console = fitted_tree(store), Console()
+    console.print(exponent_table(tree))
+    if of_night and (morning := morning_summary(tree)):
+        console.print(Text(as_text(morning)), soft_wrap=True)

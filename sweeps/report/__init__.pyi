@@ -1,5 +1,6 @@
 from .notebook import plot_curves as plot_curves
 from .notebook import plot_exponents as plot_exponents
+from .notebook import plot_history as plot_history
 from .notebook import plot_maps as plot_maps
 from .notebook import plot_methods as plot_methods
 from .notebook import plot_slopes as plot_slopes

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from eignet.arrays import Array
 from sweeps.fitting.flat_results import FlatResults
 from sweeps.fitting.forecasts import read_expected
+from sweeps.report.history import History, history_of
 from sweeps.report.records import Row, experiments, listed, rows
 
 DEFAULT_METHOD_OPTIONS = ("dyadic", "dictionary", "centers")
@@ -44,6 +45,8 @@ class Curve:
     """(k,): the median time of a cell."""
     expected: Array
     """(k,): the exact expected error, or NaN."""
+    history: History | None
+    """That of its experiment."""
 
     @property
     def method_labels(self) -> dict[str, Any]:
@@ -75,7 +78,7 @@ def read_curves(tree: xr.DataTree) -> list[Curve]:
     return [
         curve
         for name, results, exponents in experiments(tree)
-        for curve in _curves(name, results, exponents, tree["exponents"][name].get("expected"))
+        for curve in _curves(tree, name, results, exponents)
     ]
 
 
@@ -90,9 +93,10 @@ def _problem(name: str, results: xr.Dataset) -> str:
 
 
 def _curves(
-    name: str, results: xr.Dataset, exponents: xr.Dataset, expected_group: Any
+    tree: xr.DataTree, name: str, results: xr.Dataset, exponents: xr.Dataset
 ) -> Iterable[Curve]:
-    flat = FlatResults(results)
+    flat, history = FlatResults(results), history_of(tree, name, exponents)
+    expected_group = tree["exponents"][name].get("expected")
     problem, method_axes = _problem(name, results), listed(results, "method_axes")
     mean = flat.mean("error")
     # The median, since a worker's first cell also pays for what the others share.
@@ -121,4 +125,5 @@ def _curves(
             fitted=(labels >= (fit["window_from"] or np.inf)) & (labels <= (fit["window_to"] or 0)),
             seconds=seconds[i, measured],
             expected=expected[i, measured],
+            history=history,
         )

@@ -37,6 +37,11 @@ def plot_exponents(source: Source, experiment: str | None = None, /, **axes: Any
     return _plot("exponents", source, experiment, axes, "no curve has both a fit and a theorem")
 
 
+def plot_history(source: Source, experiment: str | None = None, /, **axes: Any) -> Figure:
+    """Each exponent by night, with its interval, its verdict and the theory line."""
+    return _plot("history", source, experiment, axes, "no night has fitted an exponent yet")
+
+
 def plot_maps(source: Source, experiment: str | None = None, /, **axes: Any) -> Figure:
     """Exponents over (γ, q) and (γ, β), with the boundary between regimes."""
     return _plot("maps", source, experiment, axes, "a map takes two values of γ and of q or β")

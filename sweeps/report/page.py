@@ -15,6 +15,7 @@ from sweeps.report.charts.kinds import KINDS
 from sweeps.report.charts.svg import chart_svg, legend_svg
 from sweeps.report.curve_data import Curve
 from sweeps.report.facts import facts
+from sweeps.report.morning import FIRST_FEW, morning_summary
 from sweeps.report.progress import counts, failures, not_fitted
 from sweeps.report.records import experiments
 from sweeps.report.text_table import TextTable
@@ -94,6 +95,9 @@ def render_page(
     return templates.get_template("page.html").render(
         generator=GENERATOR,
         title=title,
+        morning=morning_summary(tree),
+        first_few=FIRST_FEW,
+        most_curves=MOST_CURVES,
         total=len(curves),
         curves=shown,
         slower=[curve for curve in _most_urgent_first(shown) if curve.row.fit["cause"]],

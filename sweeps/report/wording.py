@@ -85,6 +85,16 @@ def explanation(fit: Record) -> str:
     return f"{label(fit['advice'])} would help" if fit["advice"] else label(fit["reason"])
 
 
+def duration(seconds: float) -> str:
+    """A time to about two figures: `0.4 s`, `45 s`, `12 min`, `3.5 h`."""
+    value, unit = seconds, "s"
+    if seconds >= 3600:
+        value, unit = seconds / 3600, "h"
+    elif seconds >= 120:
+        value, unit = seconds / 60, "min"
+    return f"{value:,.0f} {unit}" if value >= 10 else f"{value:.2g} {unit}"
+
+
 def count(n: int, noun: str, plural: str = "") -> str:
     """A count with its noun: `1 curve`, `2 curves`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

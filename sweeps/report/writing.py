@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from urllib.parse import quote, unquote
 
+import xarray as xr
+
 from storage.places import Location
 from sweeps.errors import InputError
 from sweeps.reduction import fitted_tree
@@ -25,14 +27,24 @@ ROWS_A_PAGE = 3
 
 
 def write_report(
-    store: Location, directory: str | os.PathLike[str], *, pages: int | None = 3
+    store: Location | xr.DataTree,
+    directory: str | os.PathLike[str],
+    *,
+    pages: int | None = 3,
+    title: str | None = None,
 ) -> Path:
     """Write `index.html`, `exponents.csv`, `exponents.tex` and `figures/*.pdf`; give the first.
 
     An earlier report in `directory` is replaced, and nothing else there is touched. Each PDF
     stops after so many `pages`, unless that is None: they take most of the time.
+
+    `store` may also be a tree such as `fitted_tree` gives. The page's `title` is by default the
+    store's name.
     """
-    tree = fitted_tree(store)
+    if isinstance(store, xr.DataTree):
+        tree, title = store, title or "Results"
+    else:
+        tree, title = fitted_tree(store), title or PurePath(store).name
     curves = read_curves(tree)
     folder = Path(directory)
     page = folder / "index.html"
@@ -44,11 +56,7 @@ def write_report(
             "exponents.csv": to_csv(exponent_records(tree)),
             "exponents.tex": to_latex(experiment_tables(tree, BRIEF_COLUMNS)),
             "index.html": render_page(
-                tree,
-                PurePath(store).name,
-                curves,
-                experiment_tables(tree, COLUMNS),
-                figures,
+                tree, title, curves, experiment_tables(tree, COLUMNS), figures
             ),
         }
         for name, text in files.items():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sweeps.report.charts.curves import ERROR_LEGEND, SLOPE_LEGEND, error_chart, panels, slope_chart
 from sweeps.report.charts.exponents import EXPONENT_LEGEND, exponent_charts
+from sweeps.report.charts.history import HISTORY_LEGEND, history_charts
 from sweeps.report.charts.maps import MAP_LEGEND, map_charts
 from sweeps.report.charts.marks import Chart, Mark
 from sweeps.report.charts.methods import METHOD_LEGEND, method_charts
@@ -37,6 +38,7 @@ KINDS = {
     "exponents": Kind(
         _each_experiment(exponent_charts), EXPONENT_LEGEND, file_per_experiment=False
     ),
+    "history": Kind(history_charts, HISTORY_LEGEND),
     "maps": Kind(_each_experiment(map_charts), MAP_LEGEND),
     "methods": Kind(method_charts, METHOD_LEGEND, columns=2, file_per_experiment=False),
 }
