@@ -148,7 +148,9 @@ class Stages:
         from sweeps.report.morning import morning_summary
         from sweeps.report.morning_formats import as_markdown, as_text
 
-        if self._watcher.flow_run and (morning := morning_summary(fitted_tree(self.sweep.location))):
+        if self._watcher.flow_run and (
+            morning := morning_summary(fitted_tree(self.sweep.location))
+        ):
             get_run_logger().info("%s", as_text(morning))
             self._watcher.if_possible(
                 create_markdown_artifact, as_markdown(morning), "summary", "The morning's summary"

@@ -52,8 +52,9 @@ class History:
         return bool(np.isfinite(self.last_night["night_budget"]))
 
     def last_record(self, curve: int) -> dict[str, Any]:
-        """What the last night recorded of a curve, with None for NaN."""
+        """What the last night recorded of a curve, with None for NaN, and its `has_account`."""
         record = {name: none_if_nan(values.item(-1, curve)) for name, values in self.values.items()}
+        record["has_account"] = self.has_account
         if not self.has_account and len(self.times) > 1:
             record["verdict_before"] = self.values["verdict"].item(-2, curve)
         return record

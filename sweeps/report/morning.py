@@ -61,9 +61,10 @@ class _Standing(NamedTuple):
 
     @property
     def is_as_left(self) -> bool:
-        """Whether the night's record still holds. Release 0.1.0 recorded no theory."""
-        compared = ["verdict", "exponent", "low", "high", "seeds"]
-        compared += ["theory"] if self.night.get("theory") is not None else []
+        """Whether the night's record still holds. Release 0.1.0 fitted a little differently."""
+        compared = ["verdict", "seeds"]
+        if self.night.get("has_account"):
+            compared += ["exponent", "low", "high", "theory"]
         return bool(self.night) and all(self.night[x] == self.row.fit[x] for x in compared)
 
     @property
@@ -148,7 +149,7 @@ def _absent(names: list[str]) -> Topic | None:
 
 
 def _later(count: int) -> Topic | None:
-    lead = f"Since that night, another command has changed {wording.count(count, 'curve')}."
+    lead = f"Since that night, {wording.count(count, 'curve has', 'curves have')} changed."
     return Topic(f"{lead} What is open is given as it stands now.") if count else None
 
 

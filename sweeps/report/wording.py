@@ -90,7 +90,7 @@ def duration(seconds: float) -> str:
     value, unit = seconds, "s"
     if seconds >= 3600:
         value, unit = seconds / 3600, "h"
-    elif seconds >= 120:
+    elif seconds >= 60:
         value, unit = seconds / 60, "min"
     return f"{value:,.0f} {unit}" if value >= 10 else f"{value:.2g} {unit}"
 

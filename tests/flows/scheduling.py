@@ -17,7 +17,10 @@ class Schedule:
         self.log = []
         threading.Thread(target=self._read_log, daemon=True).start()
         [password] = Path(project.env["TMPDIR"]).glob("eignet-kept-*/password")
-        self.url, self.login = f"http://127.0.0.1:{port}/api", ("eignet", password.read_text().strip())
+        self.url, self.login = (
+            f"http://127.0.0.1:{port}/api",
+            ("eignet", password.read_text().strip()),
+        )
 
     def post(self, route, **body):
         reply = httpx.post(f"{self.url}/{route}", json=body, auth=self.login, timeout=60)

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.full
 
 FALSE_CLAIM = "theory = 0.75\n[nightly]\nwidth = 1"
 ALARM = "toy alpha=0.5 has turned slower"
+ENDLESS = "import time\ndef run(M, alpha, rng):\n    time.sleep(3600)"
 
 
 @pytest.fixture
@@ -54,7 +55,9 @@ def test_a_hook_tells_of_a_failed_night_and_of_no_other(project, messages):
     assert ALARM in message
 
 
-def test_an_automation_tells_of_failures_and_crashes_and_outlives_a_restart(project, port, messages):
+def test_an_automation_tells_of_failures_and_crashes_and_outlives_a_restart(
+    project, port, messages
+):
     def start():
         schedule = Schedule(project, port, "0 0 29 2 *")  # The test starts each night itself.
         project.until(lambda: schedule.post("deployments/filter"), pause=0.5)
@@ -77,15 +80,14 @@ def test_an_automation_tells_of_failures_and_crashes_and_outlives_a_restart(proj
     assert "Alarms and remarks:" in "".join(schedule.log)
     night_until("COMPLETED")
 
-    # A night is under way when all is killed, as by a power cut. The next start tells of it.
-    done = project.done()
-    project.configure("alpha = 1\nM = 4\nseed = { count = 1000000 }", FALSE_CLAIM)
-    night_until("RUNNING")
-    project.until(lambda: project.done() > done, pause=1)
     schedule.process.kill()
     project.until(lambda: not project.living(), 30)
-    assert len(messages) == 1
+    project.write("model.py", ENDLESS)
+    project.store.rename(project.folder / "former.zarr")
     schedule = start()
+    night_until("RUNNING")
+    nights = [p for p in project.living() if "PREFECT__FLOW_RUN_ID" in p.info["environ"]]
+    min(nights, key=lambda process: (process.create_time(), process.pid)).kill()
     project.until(lambda: len(messages) == 2)
     assert messages[1].startswith("Crashed: the night of")
     schedule.process.send_signal(signal.SIGTERM)

@@ -12,6 +12,9 @@ from sweeps.report.charts.marks import GREY, Axis, Chart, Mark, bars, legend_ent
 from sweeps.report.curve_data import Curve
 from sweeps.report.history import History
 
+FEW_NIGHTS = 20
+"""In a longer history, a stretch of nights that changed nothing is drawn by its two ends."""
+
 HISTORY_LEGEND = [
     *(legend_entry("dots", verdict, colour) for verdict, colour in VERDICT_COLOURS.items()),
     legend_entry("dashed", "theory"),
@@ -35,10 +38,9 @@ def _chart(curve: Curve, history: History) -> Chart:
     names = ("exponent", "low", "high", "theory")
     numbers = np.array([history.values[name][:, curve.row.index] for name in names])
     numbers[~np.isfinite(numbers)] = np.nan
-    # A stretch of nights that changed nothing is drawn by its ends, so months stay legible.
     known = np.nan_to_num(numbers)
     moves = (known[:, 1:] != known[:, :-1]).any(axis=0) | (verdicts[1:] != verdicts[:-1])
-    kept = np.flatnonzero(np.r_[True, moves] | np.r_[moves, True])
+    kept = np.flatnonzero(np.r_[True, moves] | np.r_[moves, True] | (len(verdicts) <= FEW_NIGHTS))
     nights, verdicts, (exponent, low, high, theory) = kept + 1.0, verdicts[kept], numbers[:, kept]
 
     x_axis = _axis_of_nights(history)

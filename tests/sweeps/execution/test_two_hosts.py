@@ -94,7 +94,9 @@ class Study:
 
     def has_lost_nothing(self):
         was_done = self.recorded.status == Status.DONE
-        return self.project.results().error.where(was_done).equals(self.recorded.error.where(was_done))
+        return (
+            self.project.results().error.where(was_done).equals(self.recorded.error.where(was_done))
+        )
 
     def check_ending(self):
         """The run ends well, with the errors of a local run."""
