@@ -56,8 +56,8 @@ THEORY_TEXTS = {
 }
 
 NEEDS = {
-    "needed_share": "of its width, to which an inconclusive curve's interval must shrink",
-    "needed_size": "the size that an inconclusive curve must reach, if only larger ones can help",
+    "needed_share": "of its width, to which the interval must shrink to settle or confirm the verdict",
+    "needed_size": "the size to reach, if only larger ones can settle the verdict, or confirm it",
     "size_limit": "the largest size that is worth requesting",
 }
 """The advice in numbers, which nights go by. The store has them, and the tables do not."""

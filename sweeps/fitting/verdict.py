@@ -22,6 +22,9 @@ SHORTFALL = 0.2
 _HEAD_DOUBLINGS = 4
 """Doublings of the size that are advised for a curve whose slope is still rising."""
 
+_CONVINCING_SPAN = 2**9
+"""On a shorter window, an unseen head or floor may be what makes a curve look slower."""
+
 VERDICTS = ("consistent", "faster", "slower", "inconclusive", "inadmissible")
 NO_THEORY = "no theory to compare with"
 
@@ -55,9 +58,9 @@ class Verdict(NamedTuple):
     cause: str = ""
     advice: str = ""
     needed_share: float = math.nan
-    """Of its width, to which the interval must shrink."""
+    """Of its width, to which the interval must shrink to settle the verdict, or to confirm it."""
     needed_size: float = math.nan
-    """The size that the curve must reach, if narrowing it on its window would not help."""
+    """The size to reach, if only larger ones can settle the verdict, or confirm it."""
 
 
 def judge_each(columns: Mapping[str, NDArray[Any]], axis: SizeAxis) -> list[Verdict]:
@@ -151,14 +154,22 @@ def _slower(evidence: Evidence, axis: SizeAxis) -> Verdict | None:
         return Verdict("inconclusive", reason, advice="declaring the smoothness")
     # A user's claim has no prediction to allow for pre-asymptotic sizes. Under a factor such as
     # 1 + c/√size, the slope has yet to rise by twice what it now gains over a factor e in size.
+    next_size = evidence.window_from / 2 if axis.is_width else evidence.window_to * 2
     if not evidence.theorem and not _shortfall(evidence, evidence.high + 2 * evidence.steepening):
         reason = f"{short}, but its slope is still rising"
         advice = more_sizes(evidence, axis, _HEAD_DOUBLINGS)
-        next_size = evidence.window_from / 2 if axis.is_width else evidence.window_to * 2
         return Verdict("inconclusive", reason, advice=advice, needed_size=next_size)
     # Correlated noise, which one seed cannot show, about doubles the interval.
     high = 2 * evidence.high - evidence.exponent if evidence.seeds < 2 else evidence.high
     if slower := _shortfall(evidence, high):
+        if not is_unexplained(slower.cause):
+            return slower
+        # A fault is a grave claim, so nights go on to check it.
+        if evidence.window_to < _CONVINCING_SPAN * evidence.window_from:
+            slower = slower._replace(needed_size=next_size)
+        reach = evidence.high - evidence.exponent
+        if reach > MARGIN and not _shortfall(evidence, evidence.high + reach):
+            slower = slower._replace(needed_share=0.7)
         return slower
     reason = f"{short}, but by too little to tell from one seed"
     advice = narrowing(evidence, axis, 0.5)[1]

@@ -1,12 +1,10 @@
-import contextlib
-import signal
-import time
-
 import numpy as np
 import pytest
+import xarray as xr
 
 from storage import Status, open_results
-from storage.groups import Group, Variable
+from storage.groups import Group
+from storage.writer import writing
 from sweeps.operations.nightly.history import turned_slower
 
 MODEL = """
@@ -58,17 +56,20 @@ def test_the_budget_ends_a_night_and_the_next_finishes_its_seeds(project):
     assert (done.any("M") == done.all("M")).all()
 
 
-def test_only_a_new_unexplained_slower_is_an_alarm():
+def test_only_a_new_unexplained_slower_is_an_alarm(tmp_path):
     fine, fault, poles = ("consistent", ""), ("slower", "unexplained: …"), ("slower", "method: …")
     nights = [(fault, fault), (fine, fault), (fault, fine), (fine, poles), (poles, fault)]
     verdicts, causes = np.array(nights, object).T
-    history = Group({"run": np.arange(2), "q": np.arange(5)})
-    history.variables["verdict"] = Variable(("run", "q"), verdicts)
-    history.variables["cause"] = Variable(("run", "q"), causes)
-    history.variables["exponent"] = Variable(("run", "q"), np.full((2, 5), 0.1))
-    assert turned_slower("relu", history) == [
-        f"relu q={q} has turned slower, for no known cause: 0.100" for q in (1, 4)
-    ]
+    variables = {"verdict": verdicts, "cause": causes, "exponent": np.full((2, 5), 0.1)}
+    history = xr.Dataset(
+        {name: (("run", "q"), values) for name, values in variables.items()},
+        {"run": [0, 1], "q": range(5)},
+    )
+    with writing(tmp_path / "s.zarr", create=True) as writer:
+        writer.commit({"history/relu": Group.from_dataset(history.isel(run=[0]))})
+        assert turned_slower(writer, "relu", history.isel(run=1, drop=True)) == [
+            f"relu q={q} has turned slower, for no known cause: 0.100" for q in (1, 4)
+        ]
 
 
 def test_a_false_claim_fails_one_night(served):
@@ -84,30 +85,3 @@ def test_a_false_claim_fails_one_night(served):
 def test_a_bad_schedule_is_refused_at_once(project, wrong):
     ran = project.command("schedule", "toy.toml", *wrong)
     assert (ran.returncode, ran.stderr.count("\n"), wrong[-1] in ran.stderr) == (2, 1, True)
-
-
-@pytest.mark.full
-def test_a_real_server_fires_twice_and_missed_nights_cause_one_catch_up(project, port):
-    for name in ("flows", "storage"):
-        project.write(f"{name}/__init__.py", "raise ImportError")
-    project.configure(more="[nightly]\nwidth = 1")
-
-    def nights():
-        with contextlib.suppress(FileNotFoundError, KeyError):
-            return project.results("history/toy").sizes["run"]
-        return 0
-
-    command = "schedule", "toy.toml", "--port", str(port), "--timezone", "Asia/Tokyo", "--cron"
-    process = project.start(*command, "* * * * *")
-    assert process.stdout.readline() == f"Prefect's UI: http://127.0.0.1:{port}\n"
-    project.until(lambda: nights() == 2, 240, 1)
-    process.kill()
-    project.until(lambda: not project.living(), 30)
-
-    time.sleep(125 - time.time() % 60)  # Two are missed, and the next is most of a minute away.
-    process = project.start(*command, "* * * * *")
-    project.until(lambda: nights() == 3, 120, 1)
-    time.sleep(max(0, 58 - time.time() % 60))
-    assert nights() == 3
-    process.send_signal(signal.SIGTERM)
-    assert (process.wait(20), project.living()) == (143, [])

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -77,11 +77,13 @@ class Narrowing(Goal):
     """Shrink the interval to a share of its width."""
 
     share: float
-    by_seeds_alone: bool = False
+    by: Literal["seeds", "sizes", "any"] = "any"
 
     def progress(self, now: Design, then: Design) -> float:
-        if self.by_seeds_alone:
+        if self.by == "seeds":
             then = Design(now.sizes, then.seeds)
+        elif self.by == "sizes":
+            then = Design(then.sizes, now.seeds)
         if (left := self.window.share_left(now, then)) > LEAST_NARROWING:
             return 0.0
         return min(math.log(left) / math.log(min(max(self.share, 1e-3), LEAST_NARROWING)), 1.0)
@@ -118,30 +120,29 @@ class Repeating(Goal):
         return float(then.seeds >= FEWEST_SEEDS)
 
 
-def verdict_goal(fit: Fit, window: Window, needed_size: float) -> Goal | None:
-    """What would settle a curve's verdict, if that is open and computing can settle it."""
-    if fit["verdict"] != "inconclusive" or math.isnan(fit["theory"]):
-        return None
-    if not fit["model"]:
-        return Fitting(VERDICT, window)
+def verdict_goals(fit: Fit, window: Window, needed_size: float) -> Iterator[Goal]:
+    """What would settle a curve's verdict, if that is in doubt and computing can settle it."""
     if not math.isnan(needed_size):
-        return Reaching(VERDICT, window, needed_size)
+        yield Reaching(VERDICT, window, needed_size)
+    if fit["verdict"] == "inconclusive" and not math.isnan(fit["theory"]) and not fit["model"]:
+        yield Fitting(VERDICT, window)
     if not math.isnan(fit["needed_share"]):
-        return Narrowing(VERDICT, window, SAFETY_FACTOR * fit["needed_share"])
-    return None
+        yield Narrowing(VERDICT, window, SAFETY_FACTOR * fit["needed_share"])
 
 
 def further_goals(fit: Fit, window: Window, seeds: int, width: float) -> Iterator[Goal]:
-    """Enough seeds, and an interval of this `width`. Sizes serve only a curve with no theory."""
+    """Enough seeds, a fit, and an interval of this `width`."""
     has_theory = not math.isnan(fit["theory"])
     if seeds < FEWEST_SEEDS:
         yield Repeating(VERDICT if is_unexplained(fit["cause"]) else CONFIRMATION, window)
     if not fit["model"] and not has_theory:
         yield Fitting(CONFIRMATION, window)
-    is_wide = fit["high"] - fit["low"] > width
-    if is_wide and (fit["misfit_share"] <= MOSTLY or not has_theory):
-        share = width / (fit["high"] - fit["low"])
-        yield Narrowing(WIDTH, window, share, by_seeds_alone=has_theory)
+    if fit["high"] - fit["low"] > width:
+        share, is_bent = width / (fit["high"] - fit["low"]), fit["misfit_share"] > MOSTLY
+        if not is_bent:
+            yield Narrowing(WIDTH, window, share, by="seeds" if has_theory else "any")
+        elif not fit["theorem"]:  # A theorem's curve is known to bend, and is judged accordingly.
+            yield Narrowing(WIDTH, window, share, by="sizes")
 
 
 def _spread(sizes: Sequence[float]) -> float:

@@ -12,29 +12,18 @@ import xarray as xr
 
 from sweeps.experiments.axes import SEED, Role
 from sweeps.fitting.advice import MOST_SEEDS
-from sweeps.fitting.variables import stored_name
+from sweeps.fitting.variables import NEEDS, stored_name
 from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory
 from sweeps.operations.nightly.curves import Curve
 from sweeps.operations.nightly.entries import CurveEntries
-from sweeps.operations.nightly.goals import Fit, Goal, Window, further_goals, verdict_goal
+from sweeps.operations.nightly.goals import Fit, Goal, Window, further_goals, verdict_goals
 from sweeps.operations.nightly.sizes import DEFAULT_REACH, SizeRange
 from sweeps.spec.model import NightlyTable
 from sweeps.studies.study import MOST_ENTRIES
 
 _READ = (
-    *(
-        "verdict",
-        "reason",
-        "advice",
-        "cause",
-        "theory",
-        "model",
-        "low",
-        "high",
-        "misfit_share",
-        "floor",
-    ),
-    *("window_from", "window_to", "needed_share", "needed_size", "size_limit"),
+    *("model", "low", "high", "misfit_share", "floor", "window_from", "window_to"),
+    *("theory", "theorem", "verdict", "reason", "cause", "advice", *NEEDS),
 )
 _ROOM_FOR_SIZES = 4
 """Seeds are capped so that the axis of sizes can still grow to so many times the spec's."""
@@ -85,8 +74,7 @@ class Prospects:
             curve = self._curve(number)
             goals: list[Goal] = []
             for _, fit, window in self._measures(curve):
-                if goal := self._verdict_goal(curve, fit, window):
-                    goals.append(goal)
+                goals += self._verdict_goals(curve, fit, window)
                 goals += further_goals(fit, window, curve.seeds, self._table.width)
             found.append(replace(curve, goals=tuple(goals)))
         return found
@@ -99,8 +87,8 @@ class Prospects:
             curve = self._curve(int(number))
             for measure, fit, window in self._measures(curve):
                 if is_open[number, measure]:
-                    goal = self._verdict_goal(curve, fit, window)
-                    yield measure, fit, replace(curve, goals=(goal,) if goal else ())
+                    goals = tuple(self._verdict_goals(curve, fit, window))
+                    yield measure, fit, replace(curve, goals=goals)
 
     def _curve(self, number: int) -> Curve:
         entries, size_of = self.entries, self.size_range.size_of
@@ -147,8 +135,7 @@ class Prospects:
             end = allowed[1] if goes_on else min(end, allowed[1])
             yield measure, fit, Window(start, end, float(np.nan_to_num(fit["misfit_share"])))
 
-    def _verdict_goal(self, curve: Curve, fit: Fit, window: Window) -> Goal | None:
+    def _verdict_goals(self, curve: Curve, fit: Fit, window: Window) -> Iterator[Goal]:
         needed_size = self.size_range.size_of(fit["needed_size"])
-        if needed_size > min(curve.size_limit, self.size_range.max_size, window.end):
-            return None
-        return verdict_goal(fit, window, needed_size)
+        is_allowed = needed_size <= min(curve.size_limit, self.size_range.max_size, window.end)
+        return verdict_goals(fit, window, needed_size if is_allowed else math.nan)
