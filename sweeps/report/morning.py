@@ -16,7 +16,9 @@ import numpy as np
 from sweeps.report import wording
 from sweeps.report.grouping import grouped
 from sweeps.report.history import History, history_of
-from sweeps.report.records import Row, experiments, rows, split_axes
+from sweeps.report.progress import counts
+from sweeps.report.records import experiments, rows
+from sweeps.report.standings import Standing, standings
 from sweeps.spec.model import NightlyTable
 
 if TYPE_CHECKING:
@@ -51,30 +53,6 @@ class Morning(NamedTuple):
     topics: list[Topic]
 
 
-class _Standing(NamedTuple):
-    """A curve as it is now, and as its experiment's last night left it."""
-
-    row: Row
-    name: str
-    night: dict[str, Any]
-    """Empty if no night has judged it."""
-
-    @property
-    def is_as_left(self) -> bool:
-        """Whether the night's record still holds. Release 0.1.0 fitted a little differently."""
-        compared = ["verdict", "seeds"]
-        if self.night.get("has_account"):
-            compared += ["exponent", "low", "high", "theory"]
-        return bool(self.night) and all(self.night[x] == self.row.fit[x] for x in compared)
-
-    @property
-    def seconds_to_settle(self) -> float | None:
-        return self.night["seconds_to_settle"] if self.is_as_left else None
-
-    def item(self, text: str) -> Item:
-        return Item(wording.label(text), self.name, (self.row.experiment, self.row.index))
-
-
 def morning_summary(tree: xr.DataTree) -> Morning | None:
     """The summary of a tree from `fitted_tree`, or None if it has had no night."""
     fitted = list(experiments(tree))
@@ -86,7 +64,7 @@ def morning_summary(tree: xr.DataTree) -> Morning | None:
     curves = [
         curve
         for name, results, exponents in fitted
-        for curve in _standings(rows(name, results, exponents), histories[name])
+        for curve in standings(rows(name, results, exponents), histories[name])
     ]
     of_night = [curve for curve in curves if curve.row.experiment in nights]
     judged = [curve for curve in of_night if curve.night]
@@ -98,21 +76,13 @@ def morning_summary(tree: xr.DataTree) -> Morning | None:
         _later(withdrawn + sum(not curve.is_as_left for curve in of_night)),
         _new(judged),
         _changed(judged),
+        _pending(tree),
         _open(curves),
         _without_theory(curves),
         _wide(curves, _width(tree)),
     ]
     time = np.datetime_as_string(began, "m").replace("T", " ")
     return Morning(f"The night of {time} UTC", [topic for topic in topics if topic])
-
-
-def _standings(members: list[Row], history: History | None) -> Iterable[_Standing]:
-    _, varying = split_axes(members)
-    for row in members:
-        axes = wording.describe({axis: x for axis, x in row.axes.items() if axis in varying})
-        name = wording.label(row.experiment) + (f" at {axes}" if axes else "")
-        record = history.last_record(row.index) if history else {}
-        yield _Standing(row, name, record if record.get("verdict") else {})
 
 
 def _account(nights: dict[str, History]) -> Topic:
@@ -153,12 +123,12 @@ def _later(count: int) -> Topic | None:
     return Topic(f"{lead} What is open is given as it stands now.") if count else None
 
 
-def _new(curves: list[_Standing]) -> Topic | None:
+def _new(curves: list[Standing]) -> Topic | None:
     new = [curve.night["verdict"] for curve in curves if not curve.night["verdict_before"]]
     return Topic(f"{wording.count(len(new), 'new curve')}: {_tally(new)}.") if new else None
 
 
-def _changed(curves: list[_Standing]) -> Topic | None:
+def _changed(curves: list[Standing]) -> Topic | None:
     if not (older := [curve for curve in curves if curve.night["verdict_before"]]):
         return None
     changed = [curve for curve in older if curve.night["verdict_before"] != curve.night["verdict"]]
@@ -176,12 +146,18 @@ def _changed(curves: list[_Standing]) -> Topic | None:
             text += f", {_exponent(night)}"
         if night["exponent"] is not None and night["theory"] is not None:
             text += f" against {wording.number(night['theory'])}"
-        items.append(curve.item(text if now == night["verdict"] else f"{text}; it is now {now}"))
+        items.append(_item(curve, text if now == night["verdict"] else f"{text}; it is now {now}"))
     tally = _tally(f"to {curve.night['verdict']}" for curve in changed)
     return Topic(f"{wording.count(len(changed), 'verdict')} changed: {tally}.", items)
 
 
-def _open(curves: list[_Standing]) -> Topic:
+def _pending(tree: xr.DataTree) -> Topic | None:
+    count = sum(by_status["pending"] for by_status in counts(tree).values())
+    are = wording.count(count, "entry is", "entries are")
+    return Topic(f"{are} still to be computed.") if count else None
+
+
+def _open(curves: list[Standing]) -> Topic:
     still = [c for c in _inconclusive(curves) if c.row.fit["theory"] is not None]
     if not still:
         return Topic("No verdict is open.")
@@ -191,7 +167,7 @@ def _open(curves: list[_Standing]) -> Topic:
         text = (curve.is_as_left and curve.night["to_settle"]) or wording.explanation(curve.row.fit)
         if curve.seconds_to_settle is not None:
             text += f" ({_about(curve.seconds_to_settle)})"
-        items.append(curve.item(text))
+        items.append(_item(curve, text))
     lead = f"{wording.count(len(still), 'verdict is', 'verdicts are')} open."
     if priced := [curve for curve in still if curve.seconds_to_settle is not None]:
         which = "it" if len(still) == 1 else "them"
@@ -200,10 +176,10 @@ def _open(curves: list[_Standing]) -> Topic:
     return Topic(lead, items)
 
 
-def _seconds(priced: list[_Standing]) -> float:
+def _seconds(priced: list[Standing]) -> float:
     """A cell serves all the measures of its curve, so only the dearest of those counts."""
 
-    def without_measures(curve: _Standing) -> tuple[Any, ...]:
+    def without_measures(curve: Standing) -> tuple[Any, ...]:
         row = curve.row
         return row.experiment, *(x for axis, x in row.axes.items() if axis not in row.measures)
 
@@ -211,14 +187,14 @@ def _seconds(priced: list[_Standing]) -> float:
     return sum(max(curve.seconds_to_settle or 0 for curve in group) for group in groups)
 
 
-def _without_theory(curves: list[_Standing]) -> Topic | None:
+def _without_theory(curves: list[Standing]) -> Topic | None:
     count = sum(curve.row.fit["theory"] is None for curve in _inconclusive(curves))
     have = wording.count(count, "curve has", "curves have")
     return Topic(f"{have} no theory line, and so no verdict to settle.") if count else None
 
 
-def _wide(curves: list[_Standing], width: float) -> Topic | None:
-    def span(curve: _Standing) -> float:
+def _wide(curves: list[Standing], width: float) -> Topic | None:
+    def span(curve: Standing) -> float:
         low, high = curve.row.fit["low"], curve.row.fit["high"]
         return 0.0 if None in (low, high) else float(high - low)
 
@@ -226,7 +202,7 @@ def _wide(curves: list[_Standing], width: float) -> Topic | None:
     for curve in sorted((c for c in curves if span(c) > width), key=span, reverse=True):
         needs_sizes = (curve.row.fit["misfit_share"] or 0) * span(curve) > width
         remark = "; seeds alone cannot narrow it enough" if needs_sizes else ""
-        items.append(curve.item(_exponent(curve.row.fit) + remark))
+        items.append(_item(curve, _exponent(curve.row.fit) + remark))
     are = wording.count(len(items), "interval is", "intervals are")
     return Topic(f"{are} wider than the spec's width of {width:g}.", items) if items else None
 
@@ -236,7 +212,11 @@ def _width(tree: xr.DataTree) -> float:
     return float(table.get("width", NightlyTable().width))
 
 
-def _inconclusive(curves: list[_Standing]) -> list[_Standing]:
+def _item(curve: Standing, text: str) -> Item:
+    return Item(wording.label(text), curve.name, (curve.row.experiment, curve.row.index))
+
+
+def _inconclusive(curves: list[Standing]) -> list[Standing]:
     return [curve for curve in curves if curve.row.fit["verdict"] == "inconclusive"]
 
 

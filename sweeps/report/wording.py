@@ -87,6 +87,8 @@ def explanation(fit: Record) -> str:
 
 def duration(seconds: float) -> str:
     """A time to about two figures: `0.4 s`, `45 s`, `12 min`, `3.5 h`."""
+    if seconds < 0.1:
+        return "under 0.1 s"
     value, unit = seconds, "s"
     if seconds >= 3600:
         value, unit = seconds / 3600, "h"

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.full
 
 FALSE_CLAIM = "theory = 0.75\n[nightly]\nwidth = 1"
 ALARM = "toy alpha=0.5 has turned slower"
-ENDLESS = "import time\ndef run(M, alpha, rng):\n    time.sleep(3600)"
+KILLS_THE_NIGHT = "import os\ndef run(M, alpha, rng):\n    os.kill(os.getppid(), 9)"
 
 
 @pytest.fixture
@@ -82,12 +82,10 @@ def test_an_automation_tells_of_failures_and_crashes_and_outlives_a_restart(
 
     schedule.process.kill()
     project.until(lambda: not project.living(), 30)
-    project.write("model.py", ENDLESS)
+    project.write("model.py", KILLS_THE_NIGHT)
     project.store.rename(project.folder / "former.zarr")
     schedule = start()
-    night_until("RUNNING")
-    nights = [p for p in project.living() if "PREFECT__FLOW_RUN_ID" in p.info["environ"]]
-    min(nights, key=lambda process: (process.create_time(), process.pid)).kill()
+    night_until("CRASHED")
     project.until(lambda: len(messages) == 2)
     assert messages[1].startswith("Crashed: the night of")
     schedule.process.send_signal(signal.SIGTERM)

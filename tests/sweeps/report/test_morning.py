@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 from markdown_it import MarkdownIt
 
+from storage import Status
 from sweeps import InputError, fitted_tree
 from sweeps.report import plot_history, write_report
 from sweeps.report.charts.history import history_charts
@@ -110,7 +111,7 @@ def test_on_the_first_night_curves_are_new_and_one_without_theory_is_not_open(ni
     assert "8 cells of toy failed" in text
     assert "4 new curves: 2 consistent, 2 inconclusive." in text
     assert "No verdict is open.\n  2 curves have no theory line" in text
-    assert not [words for words in ("changed", "wider", "Not part") if words in text]
+    assert not [words for words in ("changed", "wider", "Not part", "still to") if words in text]
 
 
 def test_the_second_night_gives_what_changed_and_its_alarms(nights):
@@ -147,6 +148,12 @@ def test_what_was_settled_after_the_night_is_not_open(nights):
 
     text = text_of(with_history(nights[1], left_open))
     assert ("No verdict is open." in text, "64 seeds" in text) == (True, False)
+
+
+def test_pending_entries_are_counted(nights):
+    tree = nights[1].copy(deep=True)
+    tree["other"].status.values[:] = Status.PENDING
+    assert "12 entries are still to be computed." in text_of(tree)
 
 
 def test_an_experiment_that_missed_the_last_night_adds_nothing_to_its_account(nights):
