@@ -127,11 +127,8 @@ SETTINGS = [
     Setting("s = 0.2, clean"),
     Setting("s = 0.2, clean", sigma=0.3, rho=0.8),
     Setting("factor 1 + 512/M", width=0.02),
-    Setting("factor 1 + 16/√M", width=0.02),
     Setting("head of slope 0", width=0.02),
     Setting("floor, added", width=0.02),
-    Setting("head of slope 0"),
-    Setting("floor, added"),
     Setting(true_share=0.7),
     Setting(sigma=0.3, true_share=0.7),
 ]

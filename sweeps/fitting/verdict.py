@@ -22,8 +22,8 @@ SHORTFALL = 0.2
 _HEAD_DOUBLINGS = 4
 """Doublings of the size that are advised for a curve whose slope is still rising."""
 
-_CONVINCING_SPAN = 2**9
-"""On a shorter window, an unseen head or floor may be what makes a curve look slower."""
+CONVINCING_SPAN = 2**9
+"""A window whose ends differ by a smaller factor may hide a head or a floor."""
 
 VERDICTS = ("consistent", "faster", "slower", "inconclusive", "inadmissible")
 NO_THEORY = "no theory to compare with"
@@ -165,7 +165,7 @@ def _slower(evidence: Evidence, axis: SizeAxis) -> Verdict | None:
         if not is_unexplained(slower.cause):
             return slower
         # A fault is a grave claim, so nights go on to check it.
-        if evidence.window_to < _CONVINCING_SPAN * evidence.window_from:
+        if evidence.window_to < CONVINCING_SPAN * evidence.window_from:
             slower = slower._replace(needed_size=next_size)
         reach = evidence.high - evidence.exponent
         if reach > MARGIN and not _shortfall(evidence, evidence.high + reach):

@@ -92,21 +92,25 @@ class Curve:
         """What one cell is expected to take."""
         return self.timing(self.size_range.size_of(label))
 
+    def larger_sizes(self, labels: tuple[float, ...]) -> list[float]:
+        """The labels that may follow these, in order."""
+        largest = max(labels, key=self.size_range.size_of)
+        return self.size_range.doublings(largest, self.barred, self.size_limit)
+
     def _design(self, labels: tuple[float, ...], seeds: int) -> Design:
         return Design(tuple(sorted(map(self.size_range.size_of, labels))), seeds)
 
     def _steps_from(self, here: Step, longest_cell: float) -> Iterator[Step]:
         labels, seeds = here.labels, here.seeds
         designs = [((*labels, *more), seeds) for more in self._further_sizes(labels) if more]
-        if seeds < self.most_seeds:
-            designs.append((labels, min(max(2 * seeds, FEWEST_SEEDS), self.most_seeds)))
+        counts = {min(count, self.most_seeds) for count in (2 * seeds, FEWEST_SEEDS)}
+        designs += [(labels, count) for count in counts if count > seeds]
         for design in designs:
             if (step := self.step(*design)).longest_cell <= longest_cell:
                 yield step
 
     def _further_sizes(self, labels: tuple[float, ...]) -> Iterator[list[float]]:
-        size_of = self.size_range.size_of
-        larger = self.size_range.doublings(max(labels, key=size_of), self.barred, self.size_limit)
+        size_of, larger = self.size_range.size_of, self.larger_sizes(labels)
         for stride in range(1, min(len(larger), LONGEST_STRIDE) + 1):
             yield larger[:stride]
         for window in dict.fromkeys(goal.window for goal in self.goals):

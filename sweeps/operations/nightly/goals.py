@@ -13,10 +13,10 @@ from scipy.special import stdtrit
 
 from sweeps.fitting.advice import FEWEST_SEEDS, SAFETY_FACTOR
 from sweeps.fitting.interval import LEVEL, misfit_factor
-from sweeps.fitting.verdict import is_unexplained
+from sweeps.fitting.verdict import CONVINCING_SPAN, is_unexplained
 from sweeps.fitting.window import FEWEST_SIZES
 
-VERDICT, CONFIRMATION, WIDTH = 1.0, 0.1, 0.01
+VERDICT, CONFIRMATION, WIDTH = 1.0, 0.03, 0.003
 """What it is worth to settle a verdict, to check one that rests on few seeds, and to narrow an
 interval to the spec's `width`."""
 
@@ -130,19 +130,28 @@ def verdict_goals(fit: Fit, window: Window, needed_size: float) -> Iterator[Goal
         yield Narrowing(VERDICT, window, SAFETY_FACTOR * fit["needed_share"])
 
 
-def further_goals(fit: Fit, window: Window, seeds: int, width: float) -> Iterator[Goal]:
-    """Enough seeds, a fit, and an interval of this `width`."""
-    has_theory = not math.isnan(fit["theory"])
+def further_goals(fit: Fit, window: Window, seeds: int) -> Iterator[Goal]:
+    """Enough seeds, and a fit."""
     if seeds < FEWEST_SEEDS:
         yield Repeating(VERDICT if is_unexplained(fit["cause"]) else CONFIRMATION, window)
-    if not fit["model"] and not has_theory:
+    if not fit["model"] and math.isnan(fit["theory"]):
         yield Fitting(CONFIRMATION, window)
-    if fit["high"] - fit["low"] > width:
-        share, is_bent = width / (fit["high"] - fit["low"]), fit["misfit_share"] > MOSTLY
+
+
+def width_goals(fit: Fit, window: Window, width: float, *, may_grow: bool) -> Iterator[Goal]:
+    """An interval of this `width`. `may_grow` says whether the window can gain a larger size."""
+    if not fit["high"] - fit["low"] > width:
+        return
+    share, is_bent = width / (fit["high"] - fit["low"]), fit["misfit_share"] > MOSTLY
+    is_short = fit["window_to"] < CONVINCING_SPAN * fit["window_from"]
+    if fit["theorem"]:  # Its bends are predicted, so only the noise is in question.
         if not is_bent:
-            yield Narrowing(WIDTH, window, share, by="seeds" if has_theory else "any")
-        elif not fit["theorem"]:  # A theorem's curve is known to bend, and is judged accordingly.
-            yield Narrowing(WIDTH, window, share, by="sizes")
+            yield Narrowing(WIDTH, window, share, by="seeds")
+    elif is_short and may_grow:
+        # Seeds alone would close the interval on a slope that an unseen bend has biased.
+        yield Reaching(WIDTH, window, CONVINCING_SPAN * window.start)
+    else:
+        yield Narrowing(WIDTH, window, share, by="sizes" if is_bent else "seeds")
 
 
 def _spread(sizes: Sequence[float]) -> float:

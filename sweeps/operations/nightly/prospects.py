@@ -16,15 +16,24 @@ from sweeps.fitting.variables import NEEDS, stored_name
 from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory
 from sweeps.operations.nightly.curves import Curve
 from sweeps.operations.nightly.entries import CurveEntries
-from sweeps.operations.nightly.goals import Fit, Goal, Window, further_goals, verdict_goals
+from sweeps.operations.nightly.goals import (
+    Fit,
+    Goal,
+    Window,
+    further_goals,
+    verdict_goals,
+    width_goals,
+)
 from sweeps.operations.nightly.sizes import DEFAULT_REACH, SizeRange
 from sweeps.spec.model import NightlyTable
 from sweeps.studies.study import MOST_ENTRIES
 
 _READ = (
-    *("model", "low", "high", "misfit_share", "floor", "window_from", "window_to"),
+    *("model", "low", "high", "misfit_share", "window_from", "window_to"),
+    *("exponent", "prefactor", "floor"),
     *("theory", "theorem", "verdict", "reason", "cause", "advice", *NEEDS),
 )
+_NEAR_FLOOR = 0.5
 _ROOM_FOR_SIZES = 4
 """Seeds are capped so that the axis of sizes can still grow to so many times the spec's."""
 
@@ -73,9 +82,14 @@ class Prospects:
         for number in np.flatnonzero(self.entries.measurable.any(axis=(1, 2))).tolist():
             curve = self._curve(number)
             goals: list[Goal] = []
+            larger = curve.larger_sizes(tuple(curve.filled))
+            if larger and curve.seconds_at(larger[0]) > self._table.budget:
+                larger = []
             for _, fit, window in self._measures(curve):
                 goals += self._verdict_goals(curve, fit, window)
-                goals += further_goals(fit, window, curve.seeds, self._table.width)
+                goals += further_goals(fit, window, curve.seeds)
+                may_grow = bool(larger) and self.size_range.size_of(larger[0]) <= window.end
+                goals += width_goals(fit, window, self._table.width, may_grow=may_grow)
             found.append(replace(curve, goals=tuple(goals)))
         return found
 
@@ -131,7 +145,7 @@ class Prospects:
             else:
                 start = allowed[0]
                 end = max(map(size_of, self._labels[measurable[:, measure]].tolist()))
-            goes_on = end >= largest and math.isnan(fit["floor"])
+            goes_on = end >= largest and not _is_at_floor(fit, end)
             end = allowed[1] if goes_on else min(end, allowed[1])
             yield measure, fit, Window(start, end, float(np.nan_to_num(fit["misfit_share"])))
 
@@ -139,3 +153,9 @@ class Prospects:
         needed_size = self.size_range.size_of(fit["needed_size"])
         is_allowed = needed_size <= min(curve.size_limit, self.size_range.max_size, window.end)
         return verdict_goals(fit, window, needed_size if is_allowed else math.nan)
+
+
+def _is_at_floor(fit: Fit, size: float) -> bool:
+    """Whether a curve has a floor, and at this size has all but reached it."""
+    above = fit["prefactor"] * size ** -fit["exponent"]
+    return not math.isnan(fit["floor"]) and not above > _NEAR_FLOOR * fit["floor"]

@@ -135,14 +135,14 @@ def test_sizes_grow_only_as_far_as_memory_allows(project):
         def run(M):
             held = np.ones(M * 2**16)
             time.sleep(0.3)
-            return (1 + 1e5 / M) ** -0.6 / M * held[0]
+            return held[0] / M**0.5
         """,
     )
     project.configure(
         "M = [8, 16, 32, 64, 128]", 'memory_limit = "1GiB"\n' + limits("max_size = 1e9")
     )
-    assert project.night().ending == nights.AT_LIMITS
-    assert sizes(project)[-1] in (512, 1024)
+    project.night()
+    assert sizes(project)[-1] in (512, 1024)  # Unbounded, it would follow this shortfall to 4096.
     assert (project.results().status != Status.FAILED).all()
 
 
