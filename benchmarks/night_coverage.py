@@ -126,15 +126,18 @@ SETTINGS = [
     Setting(width=0.02),
     Setting("s = 0.2, clean"),
     Setting("s = 0.2, clean", sigma=0.3, rho=0.8),
-    Setting("factor 1 + 512/M", width=0.02),
-    Setting("head of slope 0", width=0.02),
-    Setting("floor, added", width=0.02),
     Setting(true_share=0.7),
     Setting(sigma=0.3, true_share=0.7),
 ]
+BENT = [
+    Setting(name, width=0.02) for name in ("head of slope 0", "floor, added", "factor 1 + 512/M")
+]
+"""Curves that follow their power law only far past the spec's sizes. Each takes many seeds."""
 
 
 def main() -> None:
     columns = ["curve", "σ", "ρ", "cost ∝ M^", "width", "true / claimed"]
     columns += ["covered", "at worst", "slower", "ever", "definite"]
-    print_table(columns, ([*one, *(f"{x:.1%}" for x in score(one))] for one in SETTINGS))
+    for settings, studies in ((SETTINGS, STUDIES), (BENT, STUDIES // 10)):
+        rows = ([*one, *(f"{x:.1%}" for x in score(one, studies))] for one in settings)
+        print_table(columns, rows)

@@ -91,3 +91,9 @@ def test_stopping_early_spoils_no_interval(setting, studies):
     assert found.worst_coverage >= 0.92
     assert found.definite > 0.95
     assert found.ever_slower < 0.02 if setting.true_share == 1 else found.slower > 0.95
+
+
+@pytest.mark.full
+def test_a_true_claim_behind_a_head_is_not_left_slower():
+    found = score(Setting("head of slope 0"), 100)
+    assert (found.ever_slower > 0.2, found.slower) == (True, 0)
