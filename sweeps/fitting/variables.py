@@ -56,7 +56,7 @@ THEORY_TEXTS = {
 }
 
 NEEDS = {
-    "needed_share": "of its width, to which the interval must shrink to settle or confirm the verdict",
+    "needed_share": "of its width, to which the interval must shrink for the verdict to be firm",
     "needed_size": "the size to reach, if only larger ones can settle the verdict, or confirm it",
     "size_limit": "the largest size that is worth requesting",
 }

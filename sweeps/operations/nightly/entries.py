@@ -34,6 +34,8 @@ class CurveEntries:
         requested = self._by_curve(~results.unrequested() & fitted)
         self.seeds_begun: Flags = np.asarray(requested.any(axis=(1, 3)))
         """(curves, seeds)."""
+        self.is_pending: Flags = np.asarray(self._by_curve(results.pending()).any(axis=(1, 2, 3)))
+        """(curves,)."""
         is_new = ~self.tried.any(axis=2) & self.measurable.any(axis=1, keepdims=True)
         self._wanted = self.measurable | is_new
         self.seeds_tried = (self.tried | ~self._wanted[:, :, None]).all(axis=3).sum(axis=2)

@@ -57,6 +57,7 @@ class Night:
         self._cells: Counter[str] = Counter()
         self._seconds = dict.fromkeys(sweep.studies, 0.0)
         self._jobs_noted = self._rounds = 0
+        self._is_recorded = False
 
     def note_jobs(self) -> None:
         """Take in the jobs since the last call, and raise an alarm where their cells failed."""
@@ -124,7 +125,9 @@ class Night:
         self.note_jobs()
 
     def record(self) -> None:
-        """Fit, and append the exponents and the night's account to the history."""
+        """Fit, and append the exponents and the night's account to the history, once."""
+        if self._is_recorded:
+            return
         sweep, groups = self.sweep, {}
         for name, results in sweep.results.items():
             # Added cells that the budget cut short are no part of the spec, so none is pending.
@@ -147,6 +150,7 @@ class Night:
                 sweep.writer, name, exponents, sweep.began, account
             )
         sweep.save_fits(groups)
+        self._is_recorded = True
 
     def exponents(self, name: str) -> xr.Dataset:
         """An experiment's fit, with all that has been computed so far."""
@@ -164,7 +168,7 @@ class Night:
 
     def _alarm(self, name: str, line: str) -> None:
         self.alarms.append(line)
-        self._remarks[name].append(line)
+        self._remarks[name].insert(0, line)  # A summary shows only the first few.
 
     def _of_listed_sizes(self, name: str) -> Mask:
         study, results = self.sweep.studies[name], self.sweep.results[name]

@@ -20,6 +20,8 @@ def outlook(prospects: Prospects, exponents: xr.Dataset, budget: float) -> dict[
     curves, _, _, measures = prospects.entries.done.shape
     texts, seconds = np.full((curves, measures), "", object), np.full((curves, measures), np.nan)
     for measure, fit, curve in prospects.open_verdicts():
+        if prospects.entries.is_pending[curve.number]:
+            continue  # The spec's own cells come first, and its verdict's advice says so.
         step, at = curve.step_to_settle(), (curve.number, measure)
         if step and step.gain >= VERDICT:
             seconds[at] = step.seconds
