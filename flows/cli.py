@@ -26,6 +26,8 @@ COMMANDS = (
     "fit",
     "export",
     "verify",
+    "drop",
+    "merge",
     "nightly",
     "schedule",
 )

@@ -6,7 +6,9 @@ from .experiments.networks.parts import Family as Family
 from .experiments.networks.parts import Method as Method
 from .fitting.fit import fit_exponent as fit_exponent
 from .loading import load_spec as load_spec
+from .operations.dropping import drop_entries as drop_entries
 from .operations.export import export_network as export_network
+from .operations.merging.merge import merge_stores as merge_stores
 from .operations.planning.plan import plan_sweep as plan_sweep
 from .operations.verification import verify_store as verify_store
 from .reduction import fitted_tree as fitted_tree

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from pathlib import PurePosixPath
+import json
+from collections.abc import Mapping
 
+from storage.archive_view import ORIGIN, archives_among
+from storage.archive_view import parts_of as parts_of
 from storage.groups import Group
 from storage.store import Store
+from sweeps.scope import Scope, Withdrawn
 
 DROPPED = "dropped"
 """The attribute of archived results that `eignet drop` took out. No run brings those back."""
 
 
-def parts_of(name: str) -> dict[str, str]:
-    """The top group of each part of an experiment, by that part's name in an archive."""
-    return {"results": name, "exponents": f"exponents/{name}", "history": f"history/{name}"}
-
-
 def archive_numbers(store: Store, name: str) -> list[int]:
     """Those of an experiment's archives, the oldest first."""
-    return sorted({int(PurePosixPath(path).parts[2]) for path in store.paths(f"archive/{name}")})
+    return [number for owner, number in archives_among(store.nodes) if owner == name]
 
 
 def next_archive(store: Store, name: str) -> str:
@@ -33,9 +32,39 @@ def removed(store: Store, name: str) -> dict[str, Group | None]:
 
 def archived(store: Store, name: str) -> dict[str, Group | None]:
     """The changes that move everything about an experiment into a new archive."""
+    changes = removed(store, name)
+    groups = {path: store.read(path) for path in changes}
+    return changes | new_archive(store, name, groups, Scope.of(store).withdrawn.get(name, {}))
+
+
+def new_archive(
+    store: Store, name: str, groups: Mapping[str, Group], withdrawn: Withdrawn
+) -> dict[str, Group]:
+    """The groups of an archive that holds an experiment's `groups`, given by their usual paths."""
     archive = next_archive(store, name)
-    return removed(store, name) | {
-        f"{archive}/{part}{path.removeprefix(top)}": store.read(path)
+    return {f"{archive}/{ORIGIN}": _origin(store, name, withdrawn)} | {
+        f"{archive}/{part}{path.removeprefix(top)}": group
         for part, top in parts_of(name).items()
-        for path in store.paths(top)
+        for path, group in groups.items()
+        if f"{path}/".startswith(f"{top}/")
     }
+
+
+def described_archives(store: Store) -> list[str]:
+    """Each archive as "NAME/n", and what it holds if it was dropped."""
+    described = []
+    for name, number in archives_among(store.nodes):
+        dropped = store.attributes(f"archive/{name}/{number}/results").get(DROPPED)
+        described.append(f"{name}/{number}" + (f" (dropped: {dropped})" if dropped else ""))
+    return described
+
+
+def _origin(store: Store, name: str, withdrawn: Withdrawn) -> Group:
+    """What the root says of an experiment now, so that its archive is shown as it stood."""
+    scope = Scope([name], {name: withdrawn} if Scope.of(store).knows(name) else {})
+    attrs = scope.attrs()
+    spec = json.loads(store.attrs.get("spec", "{}"))
+    if table := spec.get("experiments", {}).get(name):
+        attrs["spec"] = json.dumps(spec | {"experiments": {name: table}})
+        attrs["versions"] = store.attrs.get("versions", "{}")
+    return Group({}, attrs=attrs)

@@ -64,6 +64,17 @@ class Scope:
         merged = [name for name in self.merged if name not in names]
         return replace(self, experiments=list(names), merged=merged, everything=False)
 
+    def without(self, name: str) -> Scope:
+        """The scope once an experiment has left the store.
+
+        Its labels are remembered, so that nights still avoid those that were taken out.
+        """
+        return replace(
+            self,
+            experiments=[other for other in self.experiments if other != name],
+            merged=[other for other in self.merged if other != name],
+        )
+
     def after_request(
         self, store: Store, name: str, requested: Axes, remembered: Collection[str]
     ) -> Scope:
@@ -113,6 +124,13 @@ def narrowed(group: Group, withdrawn: Withdrawn) -> Group:
         index = np.ix_(*(kept[dim] for dim in variable.dims))
         narrow.variables[name] = replace(variable, values=np.asarray(variable.values[index]))
     return narrow
+
+
+def restricted(group: Group, axes: Axes) -> Group:
+    """A group with only the given labels, on those of its axes that are given."""
+    shared = group.axes.keys() & axes.keys()
+    others = {dim: group.axes[dim][~np.isin(group.axes[dim], axes[dim])] for dim in shared}
+    return narrowed(group, {dim: axis.tolist() for dim, axis in others.items()})
 
 
 def _kept(group: Group, withdrawn: Withdrawn) -> dict[str, NDArray[np.bool_]]:

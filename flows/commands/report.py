@@ -10,7 +10,9 @@ from flows.commands.exponent_options import without_dask
 
 @without_dask()
 def report(
-    store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote, or is writing.")],
+    store: Annotated[
+        str, typer.Argument(help="A store, also during a run, or STORE/archive/NAME/n.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Its folder.")],
 ) -> None:
     """Write an HTML page, PDF figures, and the exponents as CSV and LaTeX."""

@@ -1,0 +1,1 @@
+"""Adding the results of other stores to a store."""
