@@ -14,7 +14,7 @@ from storage.places import Place
 ROOT = "zarr.json"
 
 ORIGIN = "origin"
-"""The group of an archive whose attributes are those that its root should have."""
+"""The group of an archive whose attributes keep what the root said of its experiment."""
 
 
 def parts_of(name: str) -> dict[str, str]:
@@ -84,11 +84,9 @@ class ArchiveView(Place):
         results = shown[self._name]["attributes"]
         results["folder"] = str(PurePosixPath("../../..", results["folder"]))  # From the store.
         store_name = PurePosixPath(str(self._store)).name
+        origin = nodes.get(f"{self._top}/{ORIGIN}", {}).get("attributes", {})
         root["attributes"] = {
-            # Release 0.1.0 kept no origin, and the store's own spec may be another by now.
-            "spec": json.dumps({"experiments": {self._name: json.loads(results["settings"])}}),
-            "versions": "{}",
-            **nodes.get(f"{self._top}/{ORIGIN}", {}).get("attributes", {}),
+            **_former_root(self._name, results, origin),
             "archive": f"Archive {self._archive} of {store_name}",
             "experiments": [self._name],
             "eignet_format": root["attributes"]["eignet_format"],
@@ -99,6 +97,20 @@ class ArchiveView(Place):
 
     def _shown(self, by_path: Mapping[str, Any]) -> dict[str, Any]:
         return {new: item for path, item in by_path.items() if (new := _moved(path, self._tops))}
+
+
+def _former_root(name: str, results: dict[str, Any], origin: dict[str, Any]) -> dict[str, str]:
+    """The spec, the versions and the scope of archived results. The store's may be others now."""
+    if origin.get("fingerprint") != results["fingerprint"]:
+        # Earlier releases kept no origin, and 0.1.0 kept neither numerics nor a scope.
+        origin = {"withdrawn": "{}"} if "numerics" in results else {}
+    withdrawn = {name: json.loads(origin["withdrawn"])} if "withdrawn" in origin else {}
+    table_only = json.dumps({"experiments": {name: json.loads(results["settings"])}})
+    return {
+        "spec": origin.get("spec", table_only),
+        "versions": origin.get("versions", "{}"),
+        "scope": json.dumps({"experiments": [name], "withdrawn": withdrawn}),
+    }
 
 
 def _moved(path: str, tops: Mapping[str, str]) -> str | None:

@@ -34,15 +34,18 @@ def archived(store: Store, name: str) -> dict[str, Group | None]:
     """The changes that move everything about an experiment into a new archive."""
     changes = removed(store, name)
     groups = {path: store.read(path) for path in changes}
-    return changes | new_archive(store, name, groups, Scope.of(store).withdrawn.get(name, {}))
+    return changes | new_archive(store, name, groups)
 
 
 def new_archive(
-    store: Store, name: str, groups: Mapping[str, Group], withdrawn: Withdrawn
+    store: Store, name: str, groups: Mapping[str, Group], withdrawn: Withdrawn | None = None
 ) -> dict[str, Group]:
-    """The groups of an archive that holds an experiment's `groups`, given by their usual paths."""
+    """The groups of an archive that holds an experiment's `groups`, given by their usual paths.
+
+    Its fits leave out the `withdrawn` labels, by default those that the store's leave out.
+    """
     archive = next_archive(store, name)
-    return {f"{archive}/{ORIGIN}": _origin(store, name, withdrawn)} | {
+    return {f"{archive}/{ORIGIN}": origin_of(store, name, withdrawn)} | {
         f"{archive}/{part}{path.removeprefix(top)}": group
         for part, top in parts_of(name).items()
         for path, group in groups.items()
@@ -59,10 +62,11 @@ def described_archives(store: Store) -> list[str]:
     return described
 
 
-def _origin(store: Store, name: str, withdrawn: Withdrawn) -> Group:
+def origin_of(store: Store, name: str, withdrawn: Withdrawn | None = None) -> Group:
     """What the root says of an experiment now, so that its archive is shown as it stood."""
-    scope = Scope([name], {name: withdrawn} if Scope.of(store).knows(name) else {})
-    attrs = scope.attrs()
+    scope, attrs = Scope.of(store), {"fingerprint": store.attributes(name)["fingerprint"]}
+    if scope.knows(name):
+        attrs["withdrawn"] = json.dumps(scope.withdrawn[name] if withdrawn is None else withdrawn)
     spec = json.loads(store.attrs.get("spec", "{}"))
     if table := spec.get("experiments", {}).get(name):
         attrs["spec"] = json.dumps(spec | {"experiments": {name: table}})

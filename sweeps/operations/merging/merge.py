@@ -114,7 +114,7 @@ class _Merge:
             scope,
             withdrawn=known if merged.awaits_upgrade else known | {name: withdrawn},
             # Without this record, the next run would take the new labels for an earlier spec's.
-            listed={name: {**scope.last_listed(self.store, name)}, **scope.listed},
+            listed={name: dict(scope.last_listed(self.store, name)), **scope.listed},
             merged=scope.merged if own or is_out or is_all_hidden else [*scope.merged, name],
         )
         if scope.everything:
@@ -145,7 +145,7 @@ class _Merge:
             if all(digest(path.parent / file) == then for file, then in inputs.items()):
                 folder = path.parent
             merged.attrs["folder"] = os.path.relpath(folder, path)
-        unseen = merged.recorded("unseen_inputs", [])
+        unseen = [*merged.recorded("unseen_inputs", []), *merged.recorded("made_inputs", [])]
         if lacking := [x for x in inputs if x not in unseen and digest(folder / x) != inputs[x]]:
             problem = f"{folder} lacks {listed(lacking)} as the cells read it"
             self._note(merged.name, f"{problem}, which `run`, `verify` and `export` need")

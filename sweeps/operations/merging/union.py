@@ -103,7 +103,7 @@ def _united_attrs(ours: Holding, theirs: Holding, axes: Axes) -> dict[str, Any]:
         "inputs": json.dumps(theirs.recorded("inputs") | ours.recorded("inputs"), sort_keys=True),
         "numerics": json.dumps(numerics, sort_keys=True),
     }
-    for key in ("unseen_inputs", "kept_changes"):
+    for key in ("unseen_inputs", "made_inputs", "kept_changes"):
         items = ours.recorded(key, [])
         if more := [item for item in theirs.recorded(key, []) if item not in items]:
             attrs[key] = json.dumps([*items, *more])
