@@ -31,7 +31,8 @@ WHOLE = {
 }
 TABLES = {
     "toy": 'family = "relu"',
-    "fitted": 'family = "relu"\nmethod = "greedy"\ngrid = { r = 2, gamma = 2, M = [2, 4, 8] }',
+    "second": 'family = "relu"\nmethod = "quadrature"',
+    "nested": 'family = "relu"\nmethod = "greedy"',
 }
 
 

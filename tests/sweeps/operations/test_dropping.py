@@ -161,7 +161,7 @@ def test_an_archive_is_fitted_as_it_stood(project):
 
 @pytest.mark.full
 def test_a_networks_outputs_stay_while_one_of_its_measures_does(project):
-    store = networks(project, "toy", ("toy", "fitted"), gamma=2, seed=0)
+    store = networks(project, "toy", gamma=2, seed=0)
     before, old = copied(store, "before"), project.results()
     archive = drop_entries(store, "toy", {"p": "inf"}).archive
     now = project.results()
@@ -174,10 +174,18 @@ def test_a_networks_outputs_stay_while_one_of_its_measures_does(project):
     assert export_network(archive, "toy", {"r": 2, "M": 16})["weights"].size
     drop_entries(store, "toy", {"p": 2, "m": 32})
     assert (project.results().neurons.isnull() == (old.M == 32)).all()
-    drop_entries(store, "fitted", {"M": 4})  # From the middle of a chain.
     project.run()
-    assert_same(store, before, ("toy", "fitted"))
+    assert_same(store, before)
     xr.open_datatree(store, engine="zarr").load()
+
+
+@pytest.mark.full
+def test_a_size_is_dropped_from_the_middle_of_a_chain(project):
+    store = networks(project, "toy", ["nested"], r=1, gamma=2, M=[2, 4, 8], seed=0, p=2, a=0)
+    before = copied(store, "before")
+    assert drop_entries(store, "nested", {"M": 4}).entries == 1
+    project.run()
+    assert_same(store, before, ["nested"])
 
 
 @pytest.mark.full

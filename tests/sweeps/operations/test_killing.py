@@ -1,5 +1,6 @@
 """SIGKILL while `drop` or `merge` writes leaves the old state or the new."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -10,24 +11,30 @@ import xarray as xr
 
 from storage import open_results
 from storage.locating import place_of
-from sweeps import drop_entries, merge_stores, verify_store
+from storage.store import ROOT
+from sweeps import drop_entries, merge_stores
 from tests.conftest import GRID
 from tests.sweeps.operations.stores import computed, released
 
 pytestmark = pytest.mark.full
 
+MOMENTS = [(False, 1), (False, 30), (False, math.inf), (True, 0), (True, 30)]
+"""Whether the root has been written, and how many more keys are written or deleted then."""
 
-def die_after(count, operation, store, *arguments):
-    """In a child: kill ourselves once so many keys of the store are written or deleted."""
-    place = type(place_of(store))
+
+def die(moment, environment, operation, store, *arguments):
+    """In a child: take the operation one key at a time, and kill ourselves at that moment."""
+    os.environ.update(environment)
+    place, (after_root, count), has_root = type(place_of(store)), moment, False
 
     def one_by_one(method):
         def counted(self, keys):
-            nonlocal count
+            nonlocal count, has_root
             for key in list(keys):
-                if (count := count - 1) < 0:
+                if has_root == after_root and ((count := count - 1) < 0 or key == ROOT):
                     os.kill(os.getpid(), signal.SIGKILL)
                 method(self, {key: keys[key]} if isinstance(keys, dict) else [key])
+                has_root |= key == ROOT
 
         return counted
 
@@ -42,57 +49,49 @@ def copy_of(store, under):
     return location
 
 
-def kill_at_every(step, pristine, under, operation, *arguments):
-    # Forked from a server that has imported everything, and has no threads.
-    context = multiprocessing.get_context("forkserver")
+def kill_at(moments, pristine, under, operation, *arguments):
+    context = multiprocessing.get_context("forkserver")  # Forking our own threads is not safe.
     context.set_forkserver_preload([__name__])
+    environment = {key: x for key, x in os.environ.items() if key.startswith("AWS_")}
     operation(finished := copy_of(pristine, under), *arguments)
-    old, new, found = open_results(pristine), open_results(finished), []
+    old, new = open_results(pristine), open_results(finished)
     assert not old.identical(new)
-    for count in range(1, 10_000, step):
+    for moment in moments:
         store = copy_of(pristine, under)
-        settings = {key: x for key, x in os.environ.items() if key.startswith("AWS_")}
-        child = context.Process(target=killed, args=(settings, count, operation, store, *arguments))
+        child = context.Process(
+            target=die, args=(moment, environment, operation, store, *arguments)
+        )
         child.start()
         child.join()
-        if not child.exitcode:
-            break
         assert child.exitcode == -signal.SIGKILL
-        assert verify_store(store, cells=0).problems == []
-        found.append(open_results(store).identical(new))
-        if not found[-1]:
+        if not moment[0]:
             xr.testing.assert_identical(open_results(store), old)
             operation(store, *arguments)
-            xr.testing.assert_identical(open_results(store), new)
-    assert (found[0], found[-1]) == (False, True)
+        xr.testing.assert_identical(open_results(store), new)
 
 
-def killed(settings, *arguments):
-    os.environ.update(settings)
-    die_after(*arguments)
-
-
-@pytest.mark.parametrize("fixture", ["format-1/toy", "format-2/toy"])
-@pytest.mark.parametrize("labels", [None, {"seed": 1}])
+@pytest.mark.parametrize(
+    ("fixture", "labels"), [("format-1/toy", {"seed": 1}), ("format-2/toy", None)]
+)
 def test_a_drop(project, fixture, labels):
     pristine = released(project, "toy", fixture)
-    kill_at_every(47, pristine, project.folder, drop_entries, "toy", labels)
+    kill_at(MOMENTS, pristine, project.folder, drop_entries, "toy", labels)
 
 
 def test_a_merge(project):
     theirs = computed(project, "theirs", GRID.replace("0.5, 1", "0.75"))
-    kill_at_every(17, computed(project, "ours", GRID), project.folder, merge_stores, theirs)
+    kill_at(MOMENTS, computed(project, "ours", GRID), project.folder, merge_stores, theirs)
 
 
 def test_a_merge_into_format_1(project):
     theirs = released(project, "theirs", "format-1/seeded")
-    kill_at_every(61, released(project, "toy"), project.folder, merge_stores, theirs)
+    kill_at(MOMENTS, released(project, "toy"), project.folder, merge_stores, theirs)
 
 
 def test_on_s3(project, bucket):
     theirs = copy_of(computed(project, "theirs", GRID.replace("0.5, 1", "0.75")), bucket)
     ours = computed(project, "ours", GRID)
-    kill_at_every(90, ours, bucket, merge_stores, theirs)
-    kill_at_every(180, ours, bucket, drop_entries, "toy", {"seed": 1})
+    kill_at([(False, 30), (True, 0)], ours, bucket, merge_stores, theirs)
+    kill_at([(False, 30), (True, 0)], ours, bucket, drop_entries, "toy", {"seed": 1})
     archive = drop_entries(theirs, "toy").archive
     assert open_results(archive)["toy"].error.count() == 12

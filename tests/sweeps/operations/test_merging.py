@@ -179,7 +179,7 @@ def test_cells_split_in_any_way(project, stores, parts):
 
 @pytest.fixture(scope="module")
 def whole_networks(tmp_path_factory):
-    return networks(Project(tmp_path_factory.mktemp("networks")), "whole", ("toy", "fitted"))
+    return networks(Project(tmp_path_factory.mktemp("networks")), "whole", ("toy", "second"))
 
 
 @pytest.mark.full
@@ -191,11 +191,11 @@ def whole_networks(tmp_path_factory):
         [{"M": [24, 64, 256]}, {"M": [16, 32, 48, 96, 128]}],
         [{"r": 1, "gamma": 1}, {"r": 2}, {"r": 1, "gamma": 2}],
         [{"p": "inf", "a": 0}, {"p": 2}, {"p": "inf", "a": 2}],
-        [{"experiments": ["toy"]}, {"experiments": ["fitted"]}],
+        [{"experiments": ["toy"]}, {"experiments": ["second"]}],
     ],
 )
 def test_networks_split_in_any_way(project, whole_networks, parts):
-    names = ("toy", "fitted")
+    names = ("toy", "second")
     split = [networks(project, at, **{"experiments": names} | x) for at, x in enumerate(parts)]
     merged = split.pop()
     for other in split:  # One by one, so that some are fitted with a corner of the grid empty.
