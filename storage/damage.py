@@ -8,6 +8,7 @@ import numpy as np
 
 from storage.entries import blank_invalid
 from storage.groups import Group
+from storage.sparse import block, dense
 from storage.status import Status
 from storage.store import Store
 from storage.writer import Writer
@@ -50,16 +51,21 @@ def salvaged(store: Store, path: str) -> tuple[Group, dict[str, str]]:
         for key, position in chunks.keys().items():
             if key in faults and name not in labels:
                 # A variable of cells has the leading dimensions of the status.
-                lost = status[chunks.region(position)]
-                measured = np.isfinite(group.variables["error"].values[chunks.region(position)])
+                region = chunks.region(position)
+                region += (slice(0, None),) * (status.ndim - len(region))
+                lost = status[region]
+                measured = np.isfinite(dense(block(group.variables["error"].held, region)))
                 lost[measured | (lost != Status.UNREQUESTED)] = Status.PENDING
     blank_invalid(group)
     return group, faults
 
 
 def repair(writer: Writer) -> None:
-    """Rewrite each damaged group from what is left of it."""
+    """Rewrite each damaged group from what is left of it, all in one commit."""
+    mended = {}
     for path in writer.paths():
         _, faults, lost = writer.examine(path)
         if faults or lost:
-            writer.commit({path: salvaged(writer, path)[0]})
+            mended[path] = salvaged(writer, path)[0]
+    if mended:
+        writer.commit(mended)

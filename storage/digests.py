@@ -10,15 +10,18 @@ than the root, whose list of inputs may lack the entry's files.
 
 from __future__ import annotations
 
+import math
 import zlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storage.chunks import Chunks
-from storage.groups import Group, Values
-from storage.status import Status
+from storage.chunks import Chunks, Position
+from storage.groups import Group, Variable
+from storage.sparse import Places, places_in
+from storage.status import FINISHED, Status, is_among
 
 Digests = NDArray[np.uint32]
 
@@ -28,34 +31,56 @@ def digest_chunks(path: str, status_metadata: dict[str, Any]) -> Chunks:
     return Chunks(f"{path}/status/digests", status_metadata | {"data_type": "uint32"})
 
 
-def figures_of(group: Group) -> dict[str, Values]:
+def figures_of(group: Group) -> dict[str, Variable]:
     """The numbers that entries and cells gave. Each array has the status's leading dimensions."""
     dims, labels = group.variables["status"].dims, group.attrs.get("coordinates", "").split()
     return {
-        name: variable.values
+        name: variable
         for name, variable in group.variables.items()
-        if variable.values.dtype.kind == "f"
+        if variable.held.dtype.kind == "f"
         and variable.dims == dims[: len(variable.dims)]
         and name not in labels
     }
 
 
-def digests_of(group: Group, region: tuple[slice, ...]) -> Digests:
-    """For the entries in a region, without a stamp.
+def finished_places(group: Group, region: tuple[slice, ...]) -> Places:
+    """The positions of a region's finished entries in the flattened status."""
+    status = group.variables["status"].values
+    return places_in(status.shape, region, is_among(status[region], FINISHED))
+
+
+def digests_of(group: Group, places: Places) -> Digests:
+    """For the entries at these positions in the flattened status, without a stamp.
 
     NaN adds nothing, so a new variable leaves the digests of earlier entries as they are.
     """
-    status = group.variables["status"].values[region]
+    status, shape = group.variables["status"].take(places), group.variables["status"].held.shape
     total = _scrambled(status.astype(np.uint64))
-    for name, values in figures_of(group).items():
-        figures = values[region[: values.ndim]].astype(np.float64)
+    for name, variable in figures_of(group).items():
+        figures = variable.take(places // math.prod(shape[len(variable.dims) :])).astype(np.float64)
         terms = _scrambled(figures.view(np.uint64) + np.uint64(_number_for(name)))
         terms[np.isnan(figures)] = 0
-        total += terms.reshape(terms.shape + (1,) * (total.ndim - terms.ndim))
+        total += terms
     unresolved = status == Status.UNRESOLVED
-    reasons = group.variables["reason"].values[region][unresolved]
+    reasons = group.variables["reason"].take(places[unresolved])
     total[unresolved] += np.array([_number_for(reason) for reason in reasons], np.uint64)
     return total.astype(np.uint32)
+
+
+def encoded_digests(
+    chunks: Chunks, group: Group, stamp: int, changed: Collection[Position] = ((),)
+) -> dict[str, bytes]:
+    """The chunks of digests whose positions begin like one that has `changed`, by default all."""
+    positions = [
+        position
+        for position in chunks.keys().values()
+        if any(position[:count] in changed for count in range(len(position) + 1))
+    ]
+    digests = np.zeros(group.variables["status"].held.shape, np.uint32)  # Zeros take no room.
+    for position in positions:
+        places = finished_places(group, chunks.region(position))
+        digests.reshape(-1)[places] = digests_of(group, places) + np.uint32(stamp)
+    return chunks.encode(digests, positions)
 
 
 def _number_for(text: str) -> int:

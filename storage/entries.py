@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from storage.groups import Group, Values, fill_value
-from storage.status import Status
+from storage.sparse import Sparse
+from storage.status import Status, is_among
 
 VALID_UNDER = {
     "error": [Status.DONE],
@@ -29,5 +30,9 @@ def blank_invalid(group: Group) -> None:
     """Blank whatever the status does not make valid, as after a kill between two writes."""
     status = group.variables["status"].values
     for name, statuses in VALID_UNDER.items():
-        values = group.variables[name].values
-        values[~np.isin(status, statuses)] = fill_value(values.dtype)
+        variable = group.variables[name]
+        held, fill = variable.held, fill_value(variable.held.dtype)
+        if isinstance(held, Sparse):
+            variable.put(held.places[~is_among(status.reshape(-1)[held.places], statuses)], fill)
+        else:
+            held[~is_among(status, statuses)] = fill

@@ -30,6 +30,7 @@ class Folder(Place):
         self.name = str(path)
         self.path = path.resolve()
         self._lock: FolderLock | None = None
+        self._versions: dict[str, tuple[tuple[int, ...], str]] = {}
         if self.path.exists() and not self.path.is_dir():
             fix = (
                 f"try {path.with_suffix('.zarr')}"
@@ -53,8 +54,18 @@ class Folder(Place):
         return found
 
     def version(self, key: str) -> str | None:
-        content = self.read([key]).get(key)
-        return None if content is None else hashlib.sha256(content).hexdigest()
+        try:
+            # Opened, since NFS may answer a mere `stat` from its cache.
+            with (self.path / key).open("rb") as file:
+                found = os.fstat(file.fileno())
+                mark = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+                if key not in self._versions or self._versions[key][0] != mark:
+                    self._versions[key] = mark, hashlib.file_digest(file, "sha256").hexdigest()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        except OSError as error:
+            raise StoreError(f"{self}: cannot read {key}: {error.strerror}") from error
+        return self._versions[key][1]
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         folders = sorted({parent for key in contents for parent in PurePosixPath(key).parents})
@@ -62,6 +73,8 @@ class Folder(Place):
             for folder in folders:  # Sorted, so each comes after its parent.
                 with contextlib.suppress(FileExistsError):
                     os.mkdir(folder, dir_fd=directory)
+            for key in self._versions.keys() & contents.keys():
+                del self._versions[key]
             list(pool.map(lambda key: _replace(directory, key, contents[key]), contents))
             list(pool.map(lambda folder: _sync_folder(directory, folder), folders))
 

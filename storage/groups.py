@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
+
+from storage import sparse
+from storage.sparse import Held, Places
+from storage.sparse import Values as Values
+from storage.sparse import fill_value as fill_value
 
 if TYPE_CHECKING:
     import xarray as xr
 
-Values = NDArray[Any]
 Axes = Mapping[str, Values]
-
-
-def fill_value(dtype: DTypeLike) -> Any:
-    """What an entry holds until something is written to it."""
-    return {"f": np.nan, "O": "", "b": False}.get(np.dtype(dtype).kind, 0)
 
 
 def plain(values: Any) -> Values:
@@ -27,13 +26,32 @@ def plain(values: Any) -> Values:
     return array.astype(object) if array.dtype.kind in "UT" else array
 
 
-@dataclass(frozen=True)
+@dataclass(init=False, eq=False, repr=False)
 class Variable:
-    """An array with named dimensions."""
+    """An array with named dimensions. A large one that is nearly blank may be held sparse."""
 
     dims: tuple[str, ...]
     values: Values
-    attrs: Mapping[str, Any] = field(default_factory=dict)
+    """As a plain array, which it then remains. `held` and the methods take no such room."""
+    attrs: Mapping[str, Any]
+
+    def __init__(
+        self, dims: tuple[str, ...], values: Held, attrs: Mapping[str, Any] | None = None
+    ) -> None:
+        self.dims, self.held, self.attrs = dims, values, attrs or {}
+
+    @property  # type: ignore[no-redef]
+    def values(self) -> Values:
+        self.held = values = sparse.dense(self.held)
+        return values
+
+    def take(self, places: Places) -> Values:
+        """The entries at some positions in the flattened array."""
+        return sparse.take(self.held, places)
+
+    def put(self, places: Places, entries: Any) -> None:
+        """Set the entries at some positions in the flattened array."""
+        self.held = sparse.put(self.held, places, entries)
 
 
 @dataclass
@@ -51,7 +69,7 @@ class Group:
     def add(self, name: str, dims: tuple[str, ...], dtype: DTypeLike, **attrs: Any) -> None:
         """Add a variable that holds nothing yet."""
         shape = [len(self.axes[dim]) for dim in dims]
-        self.variables[name] = Variable(dims, np.full(shape, fill_value(dtype), dtype), attrs)
+        self.variables[name] = Variable(dims, sparse.blank(shape, dtype), attrs)
 
     def index(self, axes: Axes, dims: tuple[str, ...]) -> tuple[Values, ...]:
         """The outer index of the given labels, all of which are on our sorted axes."""
@@ -68,14 +86,31 @@ class Group:
         """Take over the values of a group whose labels are among ours."""
         for name, variable in other.variables.items():
             if name not in self.variables:
-                self.add(name, variable.dims, variable.values.dtype, **variable.attrs)
-            self.variables[name].values[self.index(other.axes, variable.dims)] = variable.values
+                self.add(name, variable.dims, variable.held.dtype, **variable.attrs)
+            ours = self.variables[name]
+            positions = [np.searchsorted(self.axes[dim], other.axes[dim]) for dim in variable.dims]
+            ours.held = sparse.put_outer(ours.held, positions, variable.held)
+
+    def without(self, labels: Mapping[str, Sequence[Any]]) -> Group:
+        """A copy without these labels, or this very group if none is of one of its axes."""
+        if not labels.keys() & self.axes.keys():
+            return self
+        kept = {dim: ~np.isin(axis, labels.get(dim, [])) for dim, axis in self.axes.items()}
+        narrow = Group({dim: axis[kept[dim]] for dim, axis in self.axes.items()}, attrs=self.attrs)
+        for name, variable in self.variables.items():
+            part = sparse.take_outer(variable.held, [kept[dim] for dim in variable.dims])
+            narrow.variables[name] = Variable(variable.dims, part, variable.attrs)
+        return narrow
 
     def to_dataset(self) -> xr.Dataset:
         """The dataset that plain xarray would read."""
         import xarray as xr
 
-        arrays = {name: (v.dims, v.values, dict(v.attrs)) for name, v in self.arrays().items()}
+        # Otherwise xarray would copy each array of texts, to look for dates in it.
+        arrays = {
+            name: xr.Variable(v.dims, sparse.dense(v.held), dict(v.attrs), fastpath=True)
+            for name, v in self.arrays().items()
+        }
         return xr.decode_cf(xr.Dataset(arrays, attrs=self.attrs), decode_timedelta=False)
 
     @classmethod

@@ -69,7 +69,7 @@ class Layout:
 
     def metadata(self, variable: Variable) -> dict[str, Any]:
         """The Zarr v3 metadata of one array."""
-        dtype = variable.values.dtype
+        dtype = variable.held.dtype
         encoding, separator = _KEY_ENCODINGS[self.generation % len(_KEY_ENCODINGS)]
         serializer = (
             {"name": "vlen-utf8", "configuration": {}}
@@ -79,7 +79,7 @@ class Layout:
         return {
             "zarr_format": 3,
             "node_type": "array",
-            "shape": list(variable.values.shape),
+            "shape": list(variable.held.shape),
             "dimension_names": list(variable.dims),
             "data_type": "string" if dtype.kind == "O" else dtype.name,
             "fill_value": "NaN" if dtype.kind == "f" else fill_value(dtype),

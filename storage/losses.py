@@ -18,7 +18,9 @@ _OUTPUTS_IN_FORMAT_1 = ("neurons", "total_variation")
 def done_without_error(group: Group) -> Mask:
     """The entries that lack the one figure which every reader needs."""
     done: Mask = group.variables["status"].values == Status.DONE
-    return done & ~np.isfinite(group.variables["error"].values)
+    places = np.flatnonzero(done)
+    done.flat[places] = ~np.isfinite(group.variables["error"].take(places))
+    return done
 
 
 def lacking_figures(group: Group) -> Mask:
@@ -27,7 +29,7 @@ def lacking_figures(group: Group) -> Mask:
     That format has no digests, so this is all that can be told about it.
     """
     status, reason = (group.variables[name].values for name in ("status", "reason"))
-    figures = figures_of(group)
+    figures = {name: variable.values for name, variable in figures_of(group).items()}
     lacking: Mask = (status == Status.UNRESOLVED) & (
         np.isnan(figures["unresolved_error"]) | (reason == "")
     )
@@ -42,6 +44,6 @@ def give_up(group: Group, lost: Mask) -> None:
     """Make entries pending, and blank their figures unless a finished entry shares them."""
     group.variables["status"].values[lost] = Status.PENDING
     finished = finished_in(group)
-    for values in figures_of(group).values():
-        measures = tuple(range(values.ndim, lost.ndim))
-        values[lost.any(axis=measures) & ~finished.any(axis=measures)] = np.nan
+    for variable in figures_of(group).values():
+        measures = tuple(range(len(variable.dims), lost.ndim))
+        variable.put(np.flatnonzero(lost.any(axis=measures) & ~finished.any(axis=measures)), np.nan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -18,25 +19,17 @@ class OpenGroup:
         self.writer, self.path, self.group = writer, path, group
         self._dirty: dict[str, set[Position]] = defaultdict(set)
 
-    def add(self, name: str, dims: tuple[str, ...]) -> None:
-        """Add a variable of numbers."""
-        self.group.add(name, dims, np.float64)
-        self.grow(self.group)
-
-    def grow(self, group: Group) -> None:
-        """Go on with a group that holds all that ours does, and more."""
-        self.flush()
-        self.writer.commit({self.path: group}, extended=[self.path])
-        self.group = group
+    def amend(self) -> None:
+        """Store the group's attributes, and make room for any variables that it has gained."""
+        self.writer.amend(self.path, self.group)
 
     def put(self, name: str, flat: Values, values: Values) -> None:
         """Set entries of one variable, given by their positions in the flattened array."""
         variable = self.group.variables[name]
-        entries = variable.values.reshape(-1)
-        before = entries[flat]
-        entries[flat] = values
+        before = variable.take(flat)
+        variable.put(flat, values)
         changed = flat[(before != values) & ((before == before) | (values == values))]
-        shape = variable.values.shape
+        shape = variable.held.shape
         sizes = [self.writer.layouts[self.path].chunks[dim] for dim in variable.dims]
         is_dirty = np.zeros([-(-length // n) for length, n in zip(shape, sizes, strict=True)], bool)
         index = zip(np.unravel_index(changed, shape), sizes, strict=True)
@@ -45,6 +38,20 @@ class OpenGroup:
 
     def flush(self) -> None:
         """Write what has changed."""
+        if self.group.variables.keys() - self.writer.layouts[self.path].arrays:
+            self.amend()
         if chunks := {name: positions for name, positions in self._dirty.items() if positions}:
             self.writer.overwrite(self.path, self.group, chunks)
         self._dirty.clear()
+
+
+def grow_together(wider: Mapping[OpenGroup, Group]) -> None:
+    """Have groups of one store go on with ones that hold all that they do, in one commit."""
+    if not wider:
+        return
+    for opened in wider:
+        opened.flush()
+    groups = {opened.path: group for opened, group in wider.items()}
+    next(iter(wider)).writer.commit(groups, extended=groups)
+    for opened, group in wider.items():
+        opened.group = group

@@ -6,6 +6,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -37,6 +39,12 @@ FINISHED = (Status.DONE, Status.UNRESOLVED)
 
 def finished_in(group: Group) -> NDArray[np.bool_]:
     """The entries that are done or unresolved."""
-    import numpy as np  # Not above, since the command line imports this module as it starts.
+    return is_among(group.variables["status"].values, FINISHED)
 
-    return np.isin(group.variables["status"].values, FINISHED)
+
+def is_among(status: NDArray[Any], statuses: Sequence[Status]) -> NDArray[np.bool_]:
+    """As `np.isin`, which takes many times the time and the memory for so few values."""
+    found: NDArray[np.bool_] = status == int(statuses[0])
+    for other in statuses[1:]:
+        found |= status == int(other)
+    return found

@@ -1,4 +1,4 @@
-"""Reading a store. Its root `zarr.json` holds all metadata, and alone says what exists."""
+"""Reading a store. Its root `zarr.json` holds all metadata, and alone says which groups exist."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from storage.amendments import read_amendments
 from storage.chunks import Chunks
-from storage.digests import Digests, digest_chunks, digests_of
+from storage.digests import Digests, digest_chunks, digests_of, finished_places
 from storage.errors import StoreDamagedError, StoreError
 from storage.groups import Group, Variable
 from storage.layout import Layout
 from storage.locating import place_of
 from storage.losses import Mask, done_without_error, give_up, lacking_figures
+from storage.nodes import parents
 from storage.places import Location
-from storage.status import finished_in
+from storage.sparse import dense
 
 FORMAT = 2
 ROOT = "zarr.json"
@@ -40,6 +42,10 @@ class Store:
         self.layouts: dict[str, Layout] = {}
         """Of every path that ever held a group."""
         self.nodes: dict[str, dict[str, Any]] = {}
+        self.amended: set[str] = set()
+        """The groups whose latest state is in an amendment, and not yet in the root."""
+        self._below: tuple[dict[str, Layout], dict[str, list[str]]] = {}, {}
+        self._latest: tuple[str | None, dict[str, Layout]] = None, {}
         if not self.refresh() and not missing_ok:
             raise StoreError(f"{self.place}: there is no store here; `eignet run` makes one")
 
@@ -51,8 +57,14 @@ class Store:
 
     def paths(self, under: str = "") -> list[str]:
         """The groups at or below a path."""
-        prefix = f"{under}/" if under else ""
-        return [path for path in self.layouts if path in self and f"{path}/".startswith(prefix)]
+        layouts, (indexed, below) = self.layouts, self._below
+        if indexed is not layouts:
+            below = {}
+            for path in layouts:
+                for top in ("", *parents(path), path):
+                    below.setdefault(top, []).append(path)
+            self._below = layouts, below
+        return [path for path in below.get(under, []) if path in self]
 
     def attributes(self, path: str) -> dict[str, Any]:
         """A group's attributes."""
@@ -82,6 +94,11 @@ class Store:
         if isinstance(attrs.get("versions"), dict):  # As in format 1. NetCDF has no such attribute.
             attrs["versions"] = json.dumps(attrs["versions"])
         self.attrs, self.nodes = attrs, root["consolidated_metadata"]["metadata"]
+        amendments = read_amendments(self.place, self.layouts)
+        self.amended = {path for path in amendments if path in self}
+        for path in self.amended:
+            self.layouts[path] = amendments[path].layout
+            self.nodes |= amendments[path].nodes
         return True
 
     def chunks(self, path: str, name: str) -> Chunks:
@@ -108,7 +125,7 @@ class Store:
             chunks = digest_chunks(path, self.nodes[f"{path}/status"])
             stored, unread = chunks.decode(self.place.read(chunks.keys()))
             faults |= unread
-            lost |= self._mismatched(path, group, stored)
+            lost |= self._mismatched(path, group, dense(stored))
         else:
             lost |= lacking_figures(group)
         if lost.any():
@@ -132,17 +149,27 @@ class Store:
 
     def _mismatched(self, path: str, group: Group, stored: Digests) -> Mask:
         """The finished entries whose stored digest is not their own plus a stamp of the root's."""
-        stamps, chunks = np.empty_like(stored), self.chunks(path, "status")
+        chunks, mismatched = self.chunks(path, "status"), np.zeros(stored.shape, bool)
+        known, has_looked = self.layouts[path].stamps, False
         for region in map(chunks.region, chunks.keys().values()):
-            stamps[region] = stored[region] - digests_of(group, region)
-        known = self.layouts[path].stamps
-        mismatched = finished_in(group) & ~np.isin(stamps, known)
-        if mismatched.any() and (root := self.place.read([ROOT]).get(ROOT)):
-            # A run may have added stamps since we read the root.
-            latest = _layouts(json.loads(root)["attributes"]["layouts"]).get(path)
-            if latest and latest.stamps[: len(known)] == known:
-                mismatched &= ~np.isin(stamps, latest.stamps)
+            places = finished_places(group, region)
+            stamps = stored.reshape(-1)[places] - digests_of(group, places)
+            if not has_looked and not np.isin(stamps, known).all():
+                known, has_looked = self._latest_stamps(path), True
+            mismatched.flat[places] = ~np.isin(stamps, known)
         return mismatched
+
+    def _latest_stamps(self, path: str) -> list[int]:
+        """A group's stamps, with those that a run has added since we read the root."""
+        layout = self.layouts[path]
+        amendment = read_amendments(self.place, {path: layout}).get(path)
+        stamps = amendment.layout.stamps if amendment else layout.stamps
+        version = self.place.version(ROOT)
+        if version != self._latest[0] and (root := self.place.read([ROOT]).get(ROOT)):
+            self._latest = version, _layouts(json.loads(root)["attributes"]["layouts"])
+        latest = self._latest[1].get(path)
+        follows = latest and latest.stamps[: len(layout.stamps)] == layout.stamps
+        return [*stamps, *latest.stamps] if latest and follows else stamps
 
 
 def _layouts(text: str) -> dict[str, Layout]:

@@ -7,11 +7,10 @@ run can compute these curves, so then the whole is kept too, as `all_KIND` with 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
-from storage.groups import Group
+from storage.groups import Group, Variable
 from storage.store import Store
-from sweeps.scope import Withdrawn, narrowed
+from sweeps.scope import Withdrawn
 
 KINDS = ("expected", "predicted_curves")
 WHOLE = "all_"
@@ -23,7 +22,7 @@ def forecast_groups(
     """The groups that hold these forecasts, by path."""
     groups = {}
     for kind, whole in forecasts.items():
-        narrow = groups[f"exponents/{name}/{kind}"] = narrowed(whole, withdrawn)
+        narrow = groups[f"exponents/{name}/{kind}"] = whole.without(withdrawn)
         if narrow is not whole:
             groups[f"exponents/{name}/{WHOLE}{kind}"] = _renamed(whole, lambda dim: WHOLE + dim)
     return groups
@@ -52,7 +51,7 @@ def stored_forecasts(store: Store, name: str) -> dict[str, Group]:
 def _renamed(group: Group, rename: Callable[[str], str]) -> Group:
     axes = {rename(dim): axis for dim, axis in group.axes.items()}
     variables = {
-        name: replace(variable, dims=tuple(map(rename, variable.dims)))
+        name: Variable(tuple(map(rename, variable.dims)), variable.held, variable.attrs)
         for name, variable in group.variables.items()
     }
     return Group(axes, variables, group.attrs)

@@ -13,11 +13,11 @@ from storage.places import Location
 from storage.reading import snapshot
 from storage.store import Store
 from storage.writer import writing
-from sweeps.fitting.reduction import reduce_results
+from sweeps.fitting.reduction import RESULTS_READ, reduce_results
 from sweeps.fitting.variables import VARIABLES
 from sweeps.forecast_groups import forecast_groups, forecasts_among, stored_forecasts
 from sweeps.results import Results
-from sweeps.scope import Scope, Withdrawn, narrowed
+from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.fit import FitChoice
 
 
@@ -34,8 +34,8 @@ def reduce_store(
     """
     with writing(store) as writer:
         scope = replace(Scope.of(writer), everything=everything)
-        if scope != Scope.of(writer):
-            writer.commit({}, attrs=scope.attrs())
+        groups: dict[str, Group | None] = {}
+        choices = {}
         for name, withdrawn in scope.fitted(writer).items():
             old = FitChoice.stored(writer.attributes(name))
             fit = FitChoice(
@@ -45,9 +45,14 @@ def reduce_store(
             results = writer.read(name)
             if fit != old:
                 results.attrs |= fit.attrs()
-                writer.annotate(name, results.attrs)
-            groups = fitted_groups(writer, name, results, withdrawn, stored_forecasts(writer, name))
-            writer.commit(dict.fromkeys(writer.paths(f"exponents/{name}")) | groups)
+                choices[name] = fit.attrs()
+            groups |= dict.fromkeys(writer.paths(f"exponents/{name}"))
+            groups |= fitted_groups(
+                writer, name, results, withdrawn, stored_forecasts(writer, name)
+            )
+        attrs = scope.attrs() if scope != Scope.of(writer) else {}
+        if groups or attrs:
+            writer.commit(groups, attrs=attrs, annotations=choices)
 
 
 def fitted_groups(
@@ -72,7 +77,7 @@ def fitted_tree(store: Location) -> xr.DataTree:
             groups.pop(path, None)
     for name, withdrawn in fitted.items():
         results, theory = groups[name], groups.get(f"{name}/theory")
-        groups |= {path: narrowed(groups[path], withdrawn) for path in opened.paths(name)}
+        groups |= {path: groups[path].without(withdrawn) for path in opened.paths(name)}
         fit, path = FitChoice.stored(results.attrs), f"exponents/{name}"
         basis = _basis(groups[name], groups.get(f"{name}/theory"), fit)
         if path not in groups or groups[path].attrs.get("basis") != basis:
@@ -94,11 +99,13 @@ def _fitted(
     """The exponents and the forecasts, by their paths."""
     blank_invalid(results)
     forecasts = {kind: group.widened(results.axes) for kind, group in forecasts.items()}
-    results, theory = narrowed(results, withdrawn), theory and narrowed(theory, withdrawn)
+    results, theory = results.without(withdrawn), theory and theory.without(withdrawn)
+    read = {*RESULTS_READ, *results.attrs.get("coordinates", "").split()}
+    variables = {key: variable for key, variable in results.variables.items() if key in read}
     fitted = reduce_results(
-        results.to_dataset(),
+        replace(results, variables=variables).to_dataset(),
         theory.to_dataset() if theory else None,
-        **{kind: narrowed(group, withdrawn).to_dataset() for kind, group in forecasts.items()},
+        **{kind: group.without(withdrawn).to_dataset() for kind, group in forecasts.items()},
         kappa=fit.kappa,
         window=fit.window,
     )

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from storage.entries import blank_invalid, blank_results
 from storage.groups import Axes, Group, Values
-from storage.open_group import OpenGroup
-from storage.status import FINISHED, Status
+from storage.open_group import OpenGroup, grow_together
+from storage.sparse import dense
+from storage.status import FINISHED, Status, is_among
 from storage.store import Store
 from storage.writer import Writer
 from sweeps.experiments.base import StoredEntry
@@ -65,7 +66,11 @@ class Results:
     @property
     def seconds(self) -> NDArray[np.float64]:
         """(cells,): the time that each took, or NaN."""
-        return self.group.variables["seconds"].values.reshape(-1)
+        return dense(self.group.variables["seconds"].held).reshape(-1)
+
+    def seconds_of(self, cells: NDArray[np.intp]) -> NDArray[np.float64]:
+        """The time that each of some cells took, or NaN."""
+        return self.group.variables["seconds"].take(cells)
 
     def done(self) -> Mask:
         """The entries that have an error to fit."""
@@ -99,7 +104,7 @@ class Results:
         """The entries that lie on a grid, which has some of the labels of every axis."""
         mask = np.zeros([len(axis) for axis in self.axes.values()], bool)
         mask[self.group.index(grid, tuple(self.axes))] = True
-        return mask.reshape(len(self.seconds), -1)
+        return mask.reshape(self._status().shape)
 
     def without(self, labels: Mapping[str, Sequence[Any]]) -> Mask:
         """The entries that have none of these labels."""
@@ -113,29 +118,31 @@ class Results:
 
     def counts(self, among: Mask) -> Counter[str]:
         """How many of some entries are pending, done, unresolved, failed and inadmissible."""
-        counts = np.bincount(self._values("status")[among], minlength=len(Status))
+        counts = np.bincount(self._status()[among], minlength=len(Status))
         return Counter({status.name.lower(): int(counts[status]) for status in Status if status})
 
     def reasons(self, among: Mask) -> dict[str, Counter[str]]:
         """For each status that has reasons, how many of some entries have each reason."""
+        reason = self.group.variables["reason"]
         return {
-            status.name.lower(): Counter(self._values("reason")[among & self._having(status)])
+            status.name.lower(): Counter(reason.take(np.flatnonzero(among & self._having(status))))
             for status in (Status.INADMISSIBLE, Status.UNRESOLVED, Status.FAILED)
         }
 
     def entry(self, number: int) -> StoredEntry:
         """All that is stored about one entry."""
-        errors = self._values("error")
-        cell, measure = divmod(number, errors.shape[1])
+        variables, width = self.group.variables, self._status().shape[1]
+        cell, measure = divmod(number, width)
+        errors = variables["error"].take(cell * width + np.arange(width))
         places = np.unravel_index(number, [len(axis) for axis in self.axes.values()])
         return StoredEntry(
             {dim: axis[at] for (dim, axis), at in zip(self.axes.items(), places, strict=True)},
-            float(errors[cell, measure]),
-            float(self._values("uncertainty")[cell, measure]),
-            float(np.fmin.reduce(errors[cell])),
+            float(errors[measure]),
+            float(variables["uncertainty"].take(np.array([number]))[0]),
+            float(np.fmin.reduce(errors)),
             {
-                name: float(variable.values.flat[cell])
-                for name, variable in self.group.variables.items()
+                name: float(variable.take(np.array([cell]))[0])
+                for name, variable in variables.items()
                 if name not in RESERVED and variable.dims == tuple(self.cell_axes)
             },
         )
@@ -152,32 +159,35 @@ class Results:
         """
         for name in set(outputs) - self.group.variables.keys():
             self.group.add(name, tuple(self.cell_axes), np.float64)
-        status, reason = (self.group.variables[name].values for name in ("status", "reason"))
+        status = self.group.variables["status"].values
         status[status == Status.PENDING] = Status.UNREQUESTED
         index = self.group.index(grid, tuple(grid))
         ours = status[index]
         tried = [*FINISHED, Status.FAILED]
         if not obstacles:  # Then it was the cell that said so, and it would say so again.
             tried.append(Status.INADMISSIBLE)
-        ours[~_is_among(ours, tried)] = Status.PENDING
+        ours[~is_among(ours, tried)] = Status.PENDING
         if any(obstacles):
             shape = [1 if dim == "seed" else len(axis) for dim, axis in grid.items()]
             why = np.array(obstacles, object).reshape(shape)
             barred = (why != "") & (ours != Status.DONE)
             ours[barred] = Status.INADMISSIBLE
-            reason[index] = np.where(barred, why, reason[index])
+            at = [axis.ravel()[i] for axis, i in zip(index, np.nonzero(barred), strict=True)]
+            places = np.asarray(np.ravel_multi_index(at, status.shape))
+            self.group.variables["reason"].put(places, np.broadcast_to(why, barred.shape)[barred])
         status[index] = ours
         blank_invalid(self.group)
 
     def status_bytes(self) -> bytes:
         """Every entry's status, for a digest."""
-        return self._values("status").tobytes()
+        return self._status().tobytes()
 
     def _having(self, *statuses: Status) -> Mask:
-        return _is_among(self._values("status"), statuses)
+        return is_among(self._status(), statuses)
 
-    def _values(self, name: str) -> Values:
-        return self.group.variables[name].values.reshape(len(self.seconds), -1)
+    def _status(self) -> Values:
+        cells = math.prod(self.group.variables["seconds"].held.shape)
+        return self.group.variables["status"].values.reshape(cells, -1)
 
 
 class OpenResults(Results):
@@ -189,10 +199,7 @@ class OpenResults(Results):
 
     def grow(self, grid: Axes) -> None:
         """Give the stored axes the labels of a grid too. That renumbers the cells."""
-        wider = self.group.widened(grid)
-        if any(len(wider.axes[dim]) > len(axis) for dim, axis in self.axes.items()):
-            self._open.grow(wider)
-            self.group = wider
+        grow_all({self: grid})
 
     def set_pending(self, entries: Mask, *, pending: bool) -> None:
         """Request those of some entries that are untried or failed, or take the request back."""
@@ -204,14 +211,14 @@ class OpenResults(Results):
     def annotate(self, attrs: Mapping[str, Any]) -> None:
         """Change some of the group's attributes, durably."""
         self.group.attrs |= attrs
-        self._open.writer.annotate(self._open.path, self.group.attrs)
+        self._open.amend()
 
     def lacking(self, outputs: Sequence[str]) -> list[str]:
         """Those of some outputs that have no variable yet."""
         return sorted(set(outputs) - self.group.variables.keys())
 
     def add_outputs(self, names: Sequence[str]) -> dict[str, str]:
-        """Give new outputs their variables, after a flush. Returns why any cannot have one."""
+        """Give new outputs their variables. Returns why any cannot have one."""
         refused = {}
         for name in names:
             twins = [other for other in self.group.variables if other.casefold() == name.casefold()]
@@ -221,25 +228,23 @@ class OpenResults(Results):
                 refused[name] = f"it differs from {twins[0]} only in case"
             else:
                 self.group.add(name, tuple(self.cell_axes), np.float64)
-        if len(refused) < len(names):
-            self._open.grow(self.group)
         return refused
 
     def record(self, records: Records) -> None:
         """Enter what some cells gave. Whatever is finished stays as it is."""
-        status = self._values("status")
+        status = self._status()
         for name, rows in (records.outputs | {"seconds": records.seconds}).items():
             if name in self.group.variables:
                 cells = rows[:, 0].astype(np.intp)
                 # A cell that only gains a measure keeps its first outputs.
-                is_new = ~_is_among(status[cells], FINISHED).any(axis=1)
-                is_new |= np.isnan(self.group.variables[name].values.reshape(-1)[cells])
+                is_new = ~is_among(status[cells], FINISHED).any(axis=1)
+                is_new |= np.isnan(self.group.variables[name].take(cells))
                 self._open.put(name, cells[is_new], rows[is_new, 1])
 
         missed = records.failed | records.inadmissible
         blanks = [(entry, math.nan, math.nan) for entry in missed]
         rows = np.concatenate([records.entries, np.reshape(blanks, (-1, 3))])
-        rows = rows[~_is_among(status.reshape(-1)[rows[:, 0].astype(np.intp)], FINISHED)]
+        rows = rows[~is_among(status.reshape(-1)[rows[:, 0].astype(np.intp)], FINISHED)]
         entries, error, uncertainty = rows[:, 0].astype(np.intp), rows[:, 1], rows[:, 2]
         outcome = np.full(len(entries), Status.DONE)
         outcome[np.isin(entries, list(records.unresolved))] = Status.UNRESOLVED
@@ -262,6 +267,16 @@ class OpenResults(Results):
         self._open.flush()
 
 
-def _is_among(status: Values, statuses: Sequence[Status]) -> NDArray[np.bool_]:
-    """As `np.isin`, which is many times slower for so few values."""
-    return np.asarray(np.logical_or.reduce([status == int(one) for one in statuses]))
+def grow_all(grids: Mapping[OpenResults, Axes]) -> None:
+    """Give the stored axes of each the labels of its grid too, in one commit.
+
+    That renumbers their cells.
+    """
+    wider = {
+        results: results.group.widened(grid)
+        for results, grid in grids.items()
+        if not all(np.isin(grid.get(dim, x), x).all() for dim, x in results.axes.items())
+    }
+    grow_together({results._open: group for results, group in wider.items()})
+    for results, group in wider.items():
+        results.group = group

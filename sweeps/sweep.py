@@ -120,8 +120,9 @@ class Sweep:
                     calls.append(threads.submit(contextvars.copy_context().run, compute, name))
                     while not calls[-1].done() and not (name in self._started and self.has_room()):
                         wait(calls[-1:], timeout=0.02)
-                    for call in filter(Future.done, calls):
+                    for call in list(filter(Future.done, calls)):
                         call.result()
+                        calls.remove(call)
                 for call in calls:
                     call.result()
             except BaseException:

@@ -89,7 +89,7 @@ class Dispatcher:
 
     def wind_down(self, job: Job) -> None:
         """End a job once the chains in hand are finished."""
-        self._inbox.put(functools.partial(self._wind_down, job))
+        self._inbox.put(functools.partial(self._wind_down, job, time.monotonic()))
 
     def has_room(self) -> bool:
         """Whether Dask is running short of batches, so that another job should start."""
@@ -164,20 +164,23 @@ class Dispatcher:
     def _on_event(self, event: tuple[float, Any]) -> None:
         """A batch has begun, or has sent some of its records ahead."""
         _, message = event
-        self._inbox.put(functools.partial(self._on_progress, message["key"], message["reply"]))
+        key, reply, made = message["key"], message["reply"], time.monotonic() - message["age"]
+        self._inbox.put(functools.partial(self._on_progress, key, reply, made))
 
-    def _on_progress(self, key: str, pickled: bytes | None) -> None:
+    def _on_progress(self, key: str, pickled: bytes | None, made: float) -> None:
         if not (submitted := self._submitted.get(key)):
             return
         submitted.has_begun, before = True, submitted.known
         if pickled:
             self._record(submitted, pickle.loads(pickled))
-            if submitted.job.is_winding_down and submitted.known > before:
+            since = submitted.job.winding_down_since
+            # After older records, the chain in hand is one that began in time.
+            if since is not None and made >= since and submitted.known > before:
                 self._submitted.pop(key).future.release()
             self._review(submitted.job)
 
-    def _wind_down(self, job: Job) -> None:
-        job.is_winding_down = True
+    def _wind_down(self, job: Job, since: float) -> None:
+        job.winding_down_since = since
         for key, submitted in list(self._submitted.items()):
             if submitted.job is job and not submitted.has_begun:
                 self._submitted.pop(key).future.release()
@@ -226,7 +229,8 @@ class Dispatcher:
             submitted.known = known
 
     def _submit_rest(self, submitted: Submitted, reply: Reply, *, must_cut: bool) -> None:
-        if submitted.job.is_winding_down or not len(rest := submitted.batch[submitted.known :]):
+        rest = submitted.batch[submitted.known :]
+        if submitted.job.winding_down_since is not None or not len(rest):
             return
         lacking = FEW_A_THREAD * (self._threads or 1) - len(self._submitted)
         seconds = reply.seconds * len(rest) / max(submitted.known, 1)
@@ -239,7 +243,7 @@ class Dispatcher:
 
     def _review(self, job: Job) -> None:
         """Begin a job's trial if all that it tried has failed, and end it at the first success."""
-        if job.is_winding_down:
+        if job.winding_down_since is not None:
             return
         if job.needs_trial():
             self._submit_all(job, job.begin_trial(self._withdraw(job)))

@@ -55,8 +55,8 @@ class Job:
         """Of the first cell that failed."""
         self.peak_memory, self.least_memory = 0, math.inf
         """The bytes that its runners were seen to hold."""
-        self.is_winding_down = False
-        """Whether it is to begin no further chain."""
+        self.winding_down_since: float | None = None
+        """The `time.monotonic` from which it is to begin no further chain."""
         self.ended = threading.Event()
         self.error: BaseException | None = None
         """What ended it early, if anything did."""
@@ -77,7 +77,6 @@ class Job:
             if (end := end + part.count) <= known:
                 continue
             if lacking := self.results.lacking(list(part.outputs)):
-                self.flush()
                 part.dropped |= self.results.add_outputs(lacking)
             self._warn_of(part.dropped)
             self.results.record(part)
@@ -88,7 +87,7 @@ class Job:
         """Note that some whole chains have come back."""
         self.computed += len(chains)
         last_cells = chains.cells[np.roll(chains.opens, -1)]  # A chain's time adds up.
-        self.seconds += float(np.nansum(self.results.seconds[last_cells]))
+        self.seconds += float(np.nansum(self.results.seconds_of(last_cells)))
         if not self.has_success:
             self._failed_chains += int(chains.opens.sum())
 

@@ -36,19 +36,23 @@ def compute_batch(conditions: Conditions, batch: Batch, budget: float, is_unprov
     if conditions.versions:
         check_versions(worker.address, versions(), conditions.versions)
     task = worker.state.tasks[worker.get_current_task()]
-    worker.log_event(TOPIC, {"key": task.key, "reply": None})  # It has begun.
+    worker.log_event(TOPIC, {"key": task.key, "reply": None, "age": 0})  # It has begun.
     sent_parts, sent_cells, sent_at = 0, 0, -math.inf
+    seen_parts, seen_at = 0, 0.0
 
     def is_cancelled() -> bool:
         return task.state == "cancelled"
 
     def send_ahead(reply: Reply) -> None:
-        nonlocal sent_parts, sent_cells, sent_at
+        nonlocal sent_parts, sent_cells, sent_at, seen_parts, seen_at
+        if len(reply.parts) > seen_parts:
+            seen_parts, seen_at = len(reply.parts), time.monotonic()
         has_news = len(reply.parts) > sent_parts and reply.end < len(batch)
         if has_news and time.monotonic() > sent_at + SENDING_SECONDS:
             news = replace(reply, parts=reply.parts[sent_parts:], start=sent_cells)
             check_independence(conditions, batch, news, is_cancelled)
-            worker.log_event(TOPIC, {"key": task.key, "reply": pickle.dumps(news)})
+            age = time.monotonic() - seen_at  # Of the last record, and so of the cell in hand.
+            worker.log_event(TOPIC, {"key": task.key, "reply": pickle.dumps(news), "age": age})
             sent_parts, sent_cells, sent_at = len(reply.parts), reply.end, time.monotonic()
 
     reply = supervise(

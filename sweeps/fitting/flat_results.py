@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eignet.arrays import Array
+from eignet.arrays import Array, Indices
 from storage.status import Status
 from sweeps.fitting.widths import is_width
 
@@ -36,6 +36,8 @@ class FlatResults:
     """
 
     results: xr.Dataset
+    only: Indices | None = None
+    """The numbers of the curves to see, if not all."""
 
     @property
     def size(self) -> str:
@@ -58,9 +60,21 @@ class FlatResults:
         """(k,): the size axis."""
         return np.asarray(self.results[self.size].values, dtype=float)
 
+    @property
+    def curves(self) -> Indices:
+        """(curves,): the number of each among all of the group's."""
+        return np.arange(math.prod(self.shape.values())) if self.only is None else self.only
+
     def per_curve(self, variable: xr.Variable, **inner: int) -> NDArray[Any]:
         """Broadcast a variable to (curves, *inner)."""
-        return flatten(variable, self.shape, inner)
+        if self.only is None or len(self.only) == math.prod(self.shape.values()):
+            return flatten(variable, self.shape, inner)
+        full = variable.set_dims({**self.shape, **inner})  # type: ignore[no-untyped-call]
+        return np.asarray(full.values[np.unravel_index(self.only, tuple(self.shape.values()))])
+
+    def is_requested(self) -> NDArray[np.bool_]:
+        """(curves,): whether any of its entries is."""
+        return np.asarray((self.entries("status") != Status.UNREQUESTED.value).any(axis=(1, 2)))
 
     def entries(self, name: str) -> NDArray[Any]:
         """A variable of the results as (curves, k, seeds)."""
@@ -99,7 +113,7 @@ class FlatResults:
         """Whether the size axis is a mesh width, so that errors are fitted against 1 over it."""
         if "neurons" in self.results.data_vars or not (self.labels % 1).any():
             return False
-        return is_width((self.labels, errors) for errors in self.errors)
+        return is_width((self.labels, errors) for errors in self.errors[self.measured.any(axis=1)])
 
     @property
     def against(self) -> str:
@@ -119,13 +133,14 @@ class FlatResults:
 
     def mean(self, name: str) -> Array:
         """(curves, k): a variable's geometric mean over the seeds that have an error."""
-        values = self.entries(name).astype(float)
-        known = np.isfinite(self.errors) & (values > 0)
+        values = self.entries(name)[self.measured].astype(float)
+        known = np.isfinite(self.errors[self.measured]) & (values > 0)
         # Taken about the greatest value, so that equal values give exactly that value.
-        top = np.where(known, values, 0).max(axis=2, initial=0)
+        top = np.where(known, values, 0).max(axis=1, initial=0)
+        mean = np.full(self.measured.shape, np.nan)
         with np.errstate(invalid="ignore", divide="ignore"):
-            logs = np.where(known, np.log(values / top[..., None]), 0)
-            mean: Array = top * np.exp(logs.sum(axis=2) / known.sum(axis=2))
+            logs = np.where(known, np.log(values / top[:, None]), 0)
+            mean[self.measured] = top * np.exp(logs.sum(axis=1) / known.sum(axis=1))
         return mean
 
     def aligned(self, dataset: xr.Dataset) -> xr.Dataset:

@@ -24,6 +24,9 @@ from sweeps.fitting.variables import (
 )
 from sweeps.fitting.verdict import MARGIN, Verdict, as_columns, judge_each
 
+RESULTS_READ = ("error", "status", "reason", "neurons", "bandwidth")
+"""All the variables of the results that a fit looks at, beside their coordinates."""
+
 
 def reduce_results(
     results: xr.Dataset,
@@ -40,26 +43,16 @@ def reduce_results(
     `exponents/NAME`. `kappa` is the power of log size to take out, and `window` the least and the
     greatest label of the size axis to fit. The result can serve as `theory` in a later call.
     """
-    flat = FlatResults(results)
-    exact = None if expected is None else read_expected(flat, expected)
-    shapes = None if predicted_curves is None else read_predicted(flat, predicted_curves)
-    columns = _theory(flat, theory)
-    if flat.is_network:
-        columns |= fit_networks(flat, columns, exact, shapes, kappa=kappa, window=window)
-    else:
-        columns |= fit_curves(flat.labels, flat.sizes, flat.errors, kappa=kappa, window=window)
-    # What the exponent would gain if the theorem's logarithm were taken out instead of `kappa`.
-    worth = (columns["theory_kappa"] - kappa) * columns["log_shift"]
-    columns |= {f"{name}_with_log": columns[name] + worth for name in ("exponent", "low", "high")}
-    columns["logarithm_worth"] = np.nan_to_num(worth)
-    columns |= _expectation(flat, exact, columns, kappa)
-    columns |= _prediction(flat, shapes, columns, kappa)
-    awaiting = lacks_prediction(flat, predicted_curves) & np.isfinite(columns["theory"])
-    columns["awaits_prediction"] = awaiting
-    columns["window_reason"][awaiting] += f"; {PROVISIONAL}"
-    columns |= _verdicts(flat, columns, exact)
-    columns["size_limit"] = columns.get("largest_size", np.full(len(flat.errors), np.inf))
-    columns["left_out"] = _left_out(flat)
+    whole = FlatResults(results)
+    is_requested = whole.is_requested()
+    # The curves that no one has requested all come out alike, so the first stands for the rest.
+    stand_in = np.argmin(is_requested)
+    flat = FlatResults(results, np.union1d(np.flatnonzero(is_requested), [stand_in]))
+    columns = _columns(flat, theory, expected, predicted_curves, kappa, window)
+    if not is_requested.all():
+        rows = np.searchsorted(flat.curves, np.where(is_requested, whole.curves, stand_in))
+        columns = {name: columns[name][rows] for name in VARIABLES | NEEDS} | _theory(whole, theory)
+        columns["onset"][~is_requested], columns["size_limit"][~is_requested] = np.nan, np.inf
 
     settings: dict[str, Any] = {
         "size": flat.size,
@@ -84,6 +77,37 @@ def reduce_results(
     )
 
 
+def _columns(
+    flat: FlatResults,
+    theory: xr.Dataset | None,
+    expected: xr.Dataset | None,
+    predicted_curves: xr.Dataset | None,
+    kappa: float,
+    window: Window | None,
+) -> Fits:
+    """Every variable of the exponents, for the curves of `flat`."""
+    exact = None if expected is None else read_expected(flat, expected)
+    shapes = None if predicted_curves is None else read_predicted(flat, predicted_curves)
+    columns = _theory(flat, theory)
+    if flat.is_network:
+        columns |= fit_networks(flat, columns, exact, shapes, kappa=kappa, window=window)
+    else:
+        columns |= fit_curves(flat.labels, flat.sizes, flat.errors, kappa=kappa, window=window)
+    # What the exponent would gain if the theorem's logarithm were taken out instead of `kappa`.
+    worth = (columns["theory_kappa"] - kappa) * columns["log_shift"]
+    columns |= {f"{name}_with_log": columns[name] + worth for name in ("exponent", "low", "high")}
+    columns["logarithm_worth"] = np.nan_to_num(worth)
+    columns |= _expectation(flat, exact, columns, kappa)
+    columns |= _prediction(flat, shapes, columns, kappa)
+    awaiting = lacks_prediction(flat, predicted_curves) & np.isfinite(columns["theory"])
+    columns["awaits_prediction"] = awaiting
+    columns["window_reason"][awaiting] += f"; {PROVISIONAL}"
+    columns |= _verdicts(flat, columns, exact)
+    columns["size_limit"] = columns.get("largest_size", np.full(len(flat.errors), np.inf))
+    columns["left_out"] = _left_out(flat)
+    return columns
+
+
 def _texts(texts: list[str]) -> NDArray[Any]:
     return np.array(texts, dtype=object)
 
@@ -95,10 +119,10 @@ def _theory(flat: FlatResults, theory: xr.Dataset | None) -> Fits:
         name: flat.per_curve(known.get(name, xr.Variable((), np.nan)))
         for name in THEORY_NUMBERS | THEORY_TEXTS
     }
-    return {name: columns[name].astype(float) for name in THEORY_NUMBERS} | {
-        name: _texts([text if isinstance(text, str) else "" for text in columns[name].tolist()])
-        for name in THEORY_TEXTS
-    }
+    texts = {name: columns[name].astype(object) for name in THEORY_TEXTS}
+    for column in texts.values():
+        column[(column != column) | np.equal(column, np.array(None))] = ""
+    return {name: columns[name].astype(float) for name in THEORY_NUMBERS} | texts
 
 
 def _in_window(flat: FlatResults, fits: Fits) -> NDArray[np.bool_]:

@@ -34,7 +34,10 @@ class Failure(NamedTuple):
 def counts(tree: xr.DataTree) -> dict[str, dict[str, int]]:
     """Entries (a cell in one norm) by experiment and status."""
     return {
-        name: {s.name.lower(): int(np.sum(tree[name]["status"].values == s)) for s in STATES}
+        name: {
+            s.name.lower(): int(np.count_nonzero(tree[name]["status"].values == s.value))
+            for s in STATES
+        }
         for name in tree.attrs["experiments"]
     }
 
@@ -65,8 +68,8 @@ def _failures(name: str, results: xr.Dataset, status: Status) -> list[Failure]:
         places = np.flatnonzero(results["error"].values <= 0)
         reasons = [NOT_POSITIVE] * len(places)
     else:
-        places = np.flatnonzero(flags.values == status)
-        reasons = results["reason"].values.ravel()[places].tolist()
+        places = np.flatnonzero(flags.values == status.value)
+        reasons = results["reason"].values.flat[places].tolist()
     commonest = Counter(reasons).most_common()
     experiment, state, found = wording.label(name), status.name.lower(), []
     for reason, entries in commonest[:MOST_REASONS]:
