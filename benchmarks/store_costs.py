@@ -76,7 +76,7 @@ def cost_of(folder: Path, command: str) -> list[float]:
             # Proportional sizes count a shared page once.
             tree = [top, *top.children(recursive=True)]
             peak = max(peak, sum(one.memory_full_info().pss for one in tree))
-        time.sleep(0.05)
+        time.sleep(0.1)
     if process.returncode:
         raise RuntimeError((folder / "output").read_text())
     written, *seconds = (after - then for after, then in zip(spent(), before, strict=True))

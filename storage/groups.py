@@ -106,9 +106,11 @@ class Group:
         """The dataset that plain xarray would read."""
         import xarray as xr
 
-        # Otherwise xarray would copy each array of texts, to look for dates in it.
+        from storage.lazy import lazy
+
+        # Without `fastpath`, xarray copies each array of texts to look for dates in it.
         arrays = {
-            name: xr.Variable(v.dims, sparse.dense(v.held), dict(v.attrs), fastpath=True)
+            name: xr.Variable(v.dims, lazy(v.held), dict(v.attrs), fastpath=True)
             for name, v in self.arrays().items()
         }
         return xr.decode_cf(xr.Dataset(arrays, attrs=self.attrs), decode_timedelta=False)

@@ -13,7 +13,7 @@ from storage.places import Location
 from storage.reading import snapshot
 from storage.store import Store
 from storage.writer import writing
-from sweeps.fitting.reduction import RESULTS_READ, reduce_results
+from sweeps.fitting.reduction import reduce_results
 from sweeps.fitting.variables import VARIABLES
 from sweeps.forecast_groups import forecast_groups, forecasts_among, stored_forecasts
 from sweeps.results import Results
@@ -100,10 +100,8 @@ def _fitted(
     blank_invalid(results)
     forecasts = {kind: group.widened(results.axes) for kind, group in forecasts.items()}
     results, theory = results.without(withdrawn), theory and theory.without(withdrawn)
-    read = {*RESULTS_READ, *results.attrs.get("coordinates", "").split()}
-    variables = {key: variable for key, variable in results.variables.items() if key in read}
     fitted = reduce_results(
-        replace(results, variables=variables).to_dataset(),
+        results.to_dataset(),
         theory.to_dataset() if theory else None,
         **{kind: group.without(withdrawn).to_dataset() for kind, group in forecasts.items()},
         kappa=fit.kappa,

@@ -24,9 +24,6 @@ from sweeps.fitting.variables import (
 )
 from sweeps.fitting.verdict import MARGIN, Verdict, as_columns, judge_each
 
-RESULTS_READ = ("error", "status", "reason", "neurons", "bandwidth")
-"""All the variables of the results that a fit looks at, beside their coordinates."""
-
 
 def reduce_results(
     results: xr.Dataset,

@@ -69,7 +69,7 @@ def _failures(name: str, results: xr.Dataset, status: Status) -> list[Failure]:
         reasons = [NOT_POSITIVE] * len(places)
     else:
         places = np.flatnonzero(flags.values == status.value)
-        reasons = results["reason"].values.flat[places].tolist()
+        reasons = results["reason"].values.flat[places].tolist() if len(places) else []
     commonest = Counter(reasons).most_common()
     experiment, state, found = wording.label(name), status.name.lower(), []
     for reason, entries in commonest[:MOST_REASONS]:

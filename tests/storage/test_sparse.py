@@ -1,7 +1,10 @@
 """A sparse array behaves as the plain one that it stands for."""
 
+import pickle
+
 import numpy as np
 import pytest
+import xarray as xr
 
 from storage import sparse
 from storage.groups import Group, Variable
@@ -66,3 +69,30 @@ def test_it_is_stored_as_the_same_bytes_and_read_back_sparse(tmp_path, dtype):
     np.testing.assert_array_equal(found.values, forms["d"])
     found.values[0, 0, 0] = found.values[0, 0, 3]  # Once plain, it can be written in place.
     assert found.take(np.array([0])) == held.entries[0]
+
+
+@pytest.mark.parametrize(("dtype", "entry"), [(float, 1.5), (object, "word")])
+def test_its_dataset_is_like_any_other(tmp_path, dtype, entry):
+    held = sparse.put(sparse.blank((4, 5), dtype), np.array([7]), entry)
+    axes = {"x": np.arange(4), "y": np.arange(5)}
+
+    def dataset(array=held):
+        return Group(axes, {"v": Variable(("x", "y"), array, {"note": "n"})}).to_dataset()
+
+    plain = dataset(sparse.dense(held))
+    for change in (
+        lambda d: d,
+        lambda d: d.sel(x=1, y=2),
+        lambda d: d.isel(x=-3, y=-3),
+        lambda d: d.isel(x=1),
+        lambda d: d.isel(y=[3, 2]).transpose(),
+        lambda d: d.isel(x=slice(None, None, -1)).reindex(y=[2, 9]),
+        lambda d: pickle.loads(pickle.dumps(d)),
+    ):
+        xr.testing.assert_identical(change(dataset()), change(plain))
+    dataset().to_netcdf(tmp_path / "d.nc")
+    assert xr.load_dataset(tmp_path / "d.nc").v.values.tolist()[1][2] == entry
+    edited = dataset()
+    edited.v.values[0, 0] = edited.v[3, 3] = entry
+    assert (edited.v == entry).sum() == 3
+    assert held.places.tolist() == [7]

@@ -1,5 +1,7 @@
 """Bytes and memory follow the work, and not the size of the store."""
 
+import contextlib
+import math
 import tracemalloc
 
 import numpy as np
@@ -9,10 +11,11 @@ import xarray as xr
 import sweeps
 from storage import Status
 from storage.folder import Folder
-from storage.writer import writing
+from storage.writer import ROOT_BYTES_A_CHANGE, writing
 from sweeps.fitting.flat_results import FlatResults
 from sweeps.fitting.reduction import reduce_results
 from sweeps.opening import open_sweep
+from sweeps.records import Records
 from sweeps.results import OpenResults, Results, grow_all
 
 MODEL = """
@@ -48,11 +51,18 @@ def configure(project, grid, experiments=1):
     project.write("toy.toml", f"[grid]\n{grid}\n" + "".join(map(table.format, range(experiments))))
 
 
-@pytest.mark.parametrize("few", [1, pytest.param(20, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    ("few", "allowance", "is_linear"),
+    [
+        (1, ROOT_BYTES_A_CHANGE // 20, True),
+        pytest.param(1, math.inf, False, marks=pytest.mark.full),  # The root at every change.
+        pytest.param(20, ROOT_BYTES_A_CHANGE, True, marks=pytest.mark.full),
+    ],
+)
 def test_ten_times_the_experiments_write_at_most_fifteen_times_the_bytes(
-    project, written, monkeypatch, few
+    project, written, monkeypatch, few, allowance, is_linear
 ):
-    monkeypatch.setattr("storage.writer.ROOT_BYTES_A_CHANGE", 2**16 * few // 20)
+    monkeypatch.setattr("storage.writer.ROOT_BYTES_A_CHANGE", allowance)
     totals = []
     for count in (few, 10 * few):
         configure(project, "M = [4, 16, 64]", count)
@@ -64,7 +74,7 @@ def test_ten_times_the_experiments_write_at_most_fifteen_times_the_bytes(
         last = project.results(f"e{count - 1}", store)
         assert (last.loss == last.error**2).all()
         assert "scale.txt" in last.inputs
-    assert totals[1] <= 15 * totals[0]
+    assert (totals[1] <= 15 * totals[0]) == is_linear, totals
 
 
 def test_a_refit_is_one_commit(project, written):
@@ -94,21 +104,48 @@ def test_results_grow_in_one_commit_and_keep_what_was_not_flushed(tmp_path, writ
     assert found == [[1, 0, 1], [0, 0, 1], [0, 0]]
 
 
-@pytest.mark.parametrize("labels", [pytest.param(300, marks=pytest.mark.full), 150])
-def test_a_nearly_empty_store_takes_less_memory_than_three_of_its_seven_arrays(project, labels):
+@contextlib.contextmanager
+def allocating_less_than(limit):
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < limit
+    finally:
+        tracemalloc.stop()
+
+
+def test_nearly_empty_results_are_widened_filled_and_read_in_little_memory(tmp_path):
+    few = {dim: np.array([7]) for dim in "xyz"}
+    many = {"x": np.arange(100), "y": np.arange(100), "z": np.arange(200)}
+    rows = np.array([[5, 0.5], [1_999_999, 0.25]])
+    records = Records(2, np.c_[rows, [0.1, 0.1]], seconds=rows, outputs={"loss": rows})
+    store = tmp_path / "s.zarr"
+    Results.blank(few, {}).group.to_dataset()  # Imports what it needs.
+    # Of six arrays that would each take 8 bytes an entry.
+    with allocating_less_than(2 * 8 * 2_000_000), writing(store, create=True) as writer:
+        writer.commit({"g": (group := Results.blank(few, {}).group)})
+        results = OpenResults(writer, "g", group)
+        results.grow(many)
+        results.add_outputs(["loss"])
+        results.record(records)
+        results.flush()
+        found = Results.stored(writer, "g")
+        dataset = found.group.to_dataset()
+    assert found.entry(1_999_999) == ({"x": 99, "y": 99, "z": 199}, 0.25, 0.1, 0.25, {"loss": 0.25})
+    assert dataset.loss.sel(x=0, y=0, z=5) == 0.5
+
+
+@pytest.mark.full
+def test_a_run_in_a_nearly_empty_store_takes_less_memory_than_two_of_its_seven_arrays(project):
+    labels = 300
     many, seeds = list(range(1, labels + 1)), "seed = { count = 3 }"
     for a, b in [(many, 1), (1, many)]:
         configure(project, f"a = {a}\nb = {b}\nM = 1\n{seeds}")
         project.run()
     configure(project, f"a = 1\nb = 1\nM = {many[:20]}\n{seeds}")
-    tracemalloc.start()
-    try:
+    with allocating_less_than(2 * 8 * labels**2 * 20 * 3):
         project.run()
         tree = sweeps.fitted_tree(project.store)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 3 * 8 * labels**2 * 20 * 3
     assert tree.not_fitted == 6 * (labels - 1)
     assert tree["exponents/e0"].verdict.item() == "consistent"
     stored = xr.open_zarr(project.store, group="e0").sel(M=1, seed=2)
