@@ -15,7 +15,8 @@ def lazy(array: Held) -> Any:
     """What can stand for the array as the data of an xarray variable."""
     if not isinstance(array, Sparse):
         return array
-    return indexing.MemoryCachedArray(indexing.LazilyIndexedArray(_SparseBackend(array)))
+    indexed = indexing.LazilyIndexedArray(_SparseBackend(array))
+    return indexing.MemoryCachedArray(indexed)  # type: ignore[no-untyped-call]
 
 
 class _SparseBackend(BackendArray):
