@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from storage.errors import StoreError, StoreWriteError
-from sweeps.errors import AlarmError, ClusterError, InputError, StoppedError
+from sweeps.errors import ClusterError, InputError, StoppedError
 
 COMMANDS = (
     "init",
@@ -88,8 +88,8 @@ def main() -> None:
     except StoppedError:
         log.error("Cancelled. Whatever was recorded is kept; run again to resume.")
         sys.exit(128 + signal.SIGTERM)
-    except (InputError, StoreError, ClusterError, AlarmError) as error:
+    except (InputError, StoreError, ClusterError) as error:
         log.error("eignet: %s", error)
-        sys.exit(1 if isinstance(error, StoreWriteError | ClusterError | AlarmError) else 2)
+        sys.exit(1 if isinstance(error, StoreWriteError | ClusterError) else 2)
     finally:
         gc.freeze()  # Spares the interpreter a last, slow collection.

@@ -31,7 +31,7 @@ def tidy(store: Store, paths: Iterable[str], former_axes: Collection[str] = ()) 
             if name == ROOT:
                 ours = path not in store.nodes
             else:  # A child that the root lists is another group's business, or a user's.
-                ours = child in nodes or child not in store.nodes
+                ours = (path in store and name in layout.arrays) or child not in store.nodes
             if ours and key not in kept:
                 stray[name in layout.labels or child in former_axes].append(key)
     # Labels go last: a reader who finds them gone must find no values either.

@@ -47,20 +47,16 @@ def reduce_store(
                 results.attrs |= fit.attrs()
                 choices[name] = fit.attrs()
             groups |= dict.fromkeys(writer.paths(f"exponents/{name}"))
-            groups |= fitted_groups(
-                writer, name, results, withdrawn, stored_forecasts(writer, name)
-            )
+            theory, forecasts = stored_theory(writer, name), stored_forecasts(writer, name)
+            groups |= fitted_groups(name, results, withdrawn, theory, forecasts)
         attrs = scope.attrs() if scope != Scope.of(writer) else {}
         if groups or attrs:
             writer.commit(groups, attrs=attrs, annotations=choices)
 
 
-def fitted_groups(
-    store: Store, name: str, results: Group, withdrawn: Withdrawn, forecasts: dict[str, Group]
-) -> dict[str, Group]:
-    """One experiment's exponents, without its `withdrawn` labels, and its `forecasts`, by path."""
-    theory = store.read(f"{name}/theory") if f"{name}/theory" in store else None
-    return _fitted(name, results, withdrawn, theory, forecasts, FitChoice.stored(results.attrs))
+def stored_theory(store: Store, name: str) -> Group | None:
+    """What is proved or claimed of an experiment's curves, if anything is."""
+    return store.read(f"{name}/theory") if f"{name}/theory" in store else None
 
 
 def fitted_tree(store: Location) -> xr.DataTree:
@@ -81,22 +77,22 @@ def fitted_tree(store: Location) -> xr.DataTree:
         fit, path = FitChoice.stored(results.attrs), f"exponents/{name}"
         basis = _basis(groups[name], groups.get(f"{name}/theory"), fit)
         if path not in groups or groups[path].attrs.get("basis") != basis:
-            groups |= _fitted(name, results, withdrawn, theory, forecasts_among(groups, name), fit)
+            groups |= fitted_groups(name, results, withdrawn, theory, forecasts_among(groups, name))
     not_fitted = finished - sum(int(Results(groups[name]).finished().sum()) for name in fitted)
     root = xr.Dataset(attrs=opened.attrs | {"experiments": list(fitted), "not_fitted": not_fitted})
     datasets = {path: group.to_dataset() for path, group in groups.items()}
     return xr.DataTree.from_dict({"/": root, **datasets})
 
 
-def _fitted(
+def fitted_groups(
     name: str,
     results: Group,
     withdrawn: Withdrawn,
     theory: Group | None,
     forecasts: dict[str, Group],
-    fit: FitChoice,
 ) -> dict[str, Group]:
-    """The exponents and the forecasts, by their paths."""
+    """An experiment's exponents, without its `withdrawn` labels, and its forecasts, by path."""
+    fit = FitChoice.stored(results.attrs)
     blank_invalid(results)
     forecasts = {kind: group.widened(results.axes) for kind, group in forecasts.items()}
     results, theory = results.without(withdrawn), theory and theory.without(withdrawn)

@@ -197,10 +197,6 @@ class OpenResults(Results):
         super().__init__(group)
         self._open = OpenGroup(writer, name, group)
 
-    def grow(self, grid: Axes) -> None:
-        """Give the stored axes the labels of a grid too. That renumbers the cells."""
-        grow_all({self: grid})
-
     def set_pending(self, entries: Mask, *, pending: bool) -> None:
         """Request those of some entries that are untried or failed, or take the request back."""
         changing = self.untried() | self.failed() if pending else self.pending()

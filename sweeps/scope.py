@@ -113,28 +113,11 @@ def _shortened(axis: NDArray[Any]) -> int | list[Label]:
     return len(axis) if counts_up else axis.tolist()
 
 
-def narrowed(group: Group, withdrawn: Withdrawn) -> Group:
-    """A group without the withdrawn labels."""
-    if not withdrawn.keys() & group.axes.keys():
-        return group
-    kept = _kept(group, withdrawn)
-    axes = {dim: axis[kept[dim]] for dim, axis in group.axes.items()}
-    narrow = Group(axes, attrs=group.attrs)
-    for name, variable in group.variables.items():
-        index = np.ix_(*(kept[dim] for dim in variable.dims))
-        narrow.variables[name] = replace(variable, values=np.asarray(variable.values[index]))
-    return narrow
-
-
 def restricted(group: Group, axes: Axes) -> Group:
     """A group with only the given labels, on those of its axes that are given."""
     shared = group.axes.keys() & axes.keys()
     others = {dim: group.axes[dim][~np.isin(group.axes[dim], axes[dim])] for dim in shared}
-    return narrowed(group, {dim: axis.tolist() for dim, axis in others.items()})
-
-
-def _kept(group: Group, withdrawn: Withdrawn) -> dict[str, NDArray[np.bool_]]:
-    return {dim: ~np.isin(axis, withdrawn.get(dim, [])) for dim, axis in group.axes.items()}
+    return group.without({dim: axis.tolist() for dim, axis in others.items()})
 
 
 def _seeds_in_stored_spec(store: Store, name: str) -> list[Label]:

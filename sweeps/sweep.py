@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextvars
 import logging
 import math
+import re
 import threading
 import time
 from collections import Counter
@@ -35,6 +36,9 @@ if TYPE_CHECKING:
 
 MOST_REASONS = 5
 """That the log gives for one status of one experiment."""
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+"""In a cell's message, these could drive the terminal."""
 
 log = logging.getLogger("sweeps")
 
@@ -155,7 +159,7 @@ class Sweep:
         # Not at the top, since cells should not wait for xarray and SciPy to be imported.
         from sweeps.forecast_groups import forecasts_among, stored_forecasts
         from sweeps.forecasts import complete_forecasts
-        from sweeps.reduction import fitted_groups
+        from sweeps.reduction import fitted_groups, stored_theory
 
         def ask(calls: list[tuple[Any, ...]]) -> list[Any]:
             return self._pool.ask(
@@ -170,7 +174,8 @@ class Sweep:
             forecasts = stored_forecasts(self.writer, name)
         if study.experiment.offers("forecast"):
             forecasts = complete_forecasts(study, results, withdrawn, forecasts, ask)
-        groups = fitted_groups(self.writer, name, results.group, withdrawn, forecasts)
+        theory = stored_theory(self.writer, name)
+        groups = fitted_groups(name, results.group, withdrawn, theory, forecasts)
         self._unsaved_fits[name] = groups
         return groups[f"exponents/{name}"].to_dataset()
 
@@ -265,7 +270,7 @@ class Sweep:
         name = job.conditions.experiment
 
         def say(level: int, message: str) -> None:
-            log.log(level, "%s", message, extra={"experiment": name})
+            log.log(level, "%s", _CONTROL_CHARACTERS.sub(" ", message), extra={"experiment": name})
 
         for status, counts in self.results[name].reasons(entries).items():
             reasons = counts.most_common()

@@ -18,6 +18,7 @@ from sweeps.errors import InputError
 from sweeps.forecast_groups import stored_forecasts
 from sweeps.operations.selection import Selection, listed, selected_labels
 from sweeps.operations.staging import stored_experiment, with_exponents
+from sweeps.reduction import stored_theory
 from sweeps.results import Mask, Results
 from sweeps.scope import Scope, restricted
 from sweeps.spec.names import suggestion
@@ -68,7 +69,7 @@ def _drop_some(writer: Writer, name: str, selection: Selection) -> Dropped:
     if not entries.any():
         return Dropped(0, None)
 
-    theory = writer.read(f"{name}/theory") if f"{name}/theory" in writer else None
+    theory = stored_theory(writer, name)
     forecasts = stored_forecasts(writer, name)
     part = restricted(results.group, grid)
     part.attrs = part.attrs | {

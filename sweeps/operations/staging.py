@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from storage.groups import Group
-from storage.store import Store
 from sweeps.errors import blamed
 from sweeps.experiments.base import Experiment
 from sweeps.experiments.registry import experiment_of
@@ -29,17 +26,4 @@ def with_exponents(
 ) -> dict[str, Group]:
     """All the groups of an experiment but its history, by path, each after its parent."""
     groups = {name: results} | ({f"{name}/theory": theory} if theory else {})
-    return groups | fitted_groups(_Staged(groups), name, results, withdrawn, forecasts)
-
-
-class _Staged(Store):
-    """Groups in memory, from which a fit reads the theory."""
-
-    def __init__(self, groups: Mapping[str, Group]) -> None:
-        self._groups = groups
-
-    def __contains__(self, path: str) -> bool:
-        return path in self._groups
-
-    def read(self, path: str) -> Group:
-        return self._groups[path]
+    return groups | fitted_groups(name, results, withdrawn, theory, forecasts)

@@ -95,7 +95,8 @@ def _problem(name: str, results: xr.Dataset) -> str:
 def _curves(
     tree: xr.DataTree, name: str, results: xr.Dataset, exponents: xr.Dataset
 ) -> Iterable[Curve]:
-    flat, history = FlatResults(results), history_of(tree, name, exponents)
+    members, history = rows(name, results, exponents), history_of(tree, name, exponents)
+    flat = FlatResults(results, np.array([row.index for row in members], np.intp))
     expected_group = tree["exponents"][name].get("expected")
     problem, method_axes = _problem(name, results), listed(results, "method_axes")
     mean = flat.mean("error")
@@ -107,8 +108,8 @@ def _curves(
     if isinstance(expected_group, xr.DataTree):
         expected = read_expected(flat, expected_group.to_dataset()).at(flat.labels)
         expected[~flat.is_plain_l2()] = np.nan
-    for row in rows(name, results, exponents):
-        i, fit = row.index, row.fit
+    for i, row in enumerate(members):
+        fit = row.fit
         measured = np.flatnonzero(np.isfinite(mean[i]))
         measured = measured[np.argsort(flat.sizes[i, measured], kind="stable")]
         labels = flat.labels[measured]

@@ -46,10 +46,8 @@ def not_fitted(tree: xr.DataTree) -> str:
     """A line on the finished entries that lie outside the last spec, if there are any."""
     if not (entries := tree.attrs.get("not_fitted")):
         return ""
-    return (
-        f"Not fitted: {wording.count(entries, 'entry', 'entries')} outside the last spec. "
-        "See `eignet reduce --all`."
-    )
+    line = f"Not fitted: {wording.count(entries, 'entry', 'entries')} outside the last spec."
+    return line if "archive" in tree.attrs else f"{line} See `eignet reduce --all`."
 
 
 def failures(tree: xr.DataTree) -> list[Failure]:

@@ -42,9 +42,10 @@ def write_report(
     store's name.
     """
     if isinstance(store, xr.DataTree):
-        tree, title = store, title or "Results"
+        tree, name = store, "Results"
     else:
-        tree, title = fitted_tree(store), title or PurePath(store).name
+        tree, name = fitted_tree(store), PurePath(store).name
+    title = title or tree.attrs.get("archive", name)
     curves = read_curves(tree)
     folder = Path(directory)
     page = folder / "index.html"

@@ -199,3 +199,10 @@ def test_an_error_that_the_status_does_not_make_valid_is_not_served(store):
     group.variables["error"].values[:] = 0.5
     commit(store, group)
     assert open_results(store)["g"].error.isnull().all()
+
+
+def test_a_group_may_come_before_its_parent_in_a_commit(tmp_path):
+    group = Group({"n": np.arange(3)})
+    with writing(tmp_path / "s.zarr", create=True) as writer:
+        writer.commit({"parent/child": group, "parent": group})
+        assert writer.salvage("parent/child")[1] == {}

@@ -125,7 +125,7 @@ def test_nearly_empty_results_are_widened_filled_and_read_in_little_memory(tmp_p
     with allocating_less_than(2 * 8 * 2_000_000), writing(store, create=True) as writer:
         writer.commit({"g": (group := Results.blank(few, {}).group)})
         results = OpenResults(writer, "g", group)
-        results.grow(many)
+        grow_all({results: many})
         results.add_outputs(["loss"])
         results.record(records)
         results.flush()

@@ -74,7 +74,7 @@ def same_claims(ours: Holding, theirs: Holding) -> bool:
 def _add_lacking(group: Group, other: Group) -> None:
     for name, variable in other.variables.items():
         if name not in group.variables:
-            group.add(name, variable.dims, variable.values.dtype, **variable.attrs)
+            group.add(name, variable.dims, variable.held.dtype, **variable.attrs)
 
 
 def _take(ours: Results, theirs: Results, new: Mask) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sweeps.experiments.axes import SEED
 from sweeps.operations.nightly.curves import Curve, Step
 from sweeps.operations.nightly.rounds import Choice
-from sweeps.results import Mask, OpenResults, Results
+from sweeps.results import Mask, Results
 from sweeps.scope import Withdrawn
 from sweeps.studies.study import Study
 
@@ -95,13 +95,3 @@ def entries_for(
             if (allowance := allowance - seconds) < seconds:
                 break
     return mask.reshape(len(results.seconds), -1)
-
-
-def request(
-    study: Study, results: OpenResults, withdrawn: Withdrawn, choices: Sequence[Choice]
-) -> Mask:
-    """Make room in the store for some steps, and mark their entries as pending."""
-    results.grow(labels_for(study, results, withdrawn, choices))
-    entries = entries_for(study, results, withdrawn, choices)
-    results.set_pending(entries, pending=True)
-    return entries

@@ -6,6 +6,7 @@ import logging
 import math
 import time
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -15,11 +16,11 @@ from sweeps.execution.job import Job
 from sweeps.operations.nightly import history
 from sweeps.operations.nightly.costs import Footprint
 from sweeps.operations.nightly.curves import Curve
-from sweeps.operations.nightly.entries import CurveEntries, request
+from sweeps.operations.nightly.entries import CurveEntries, entries_for, labels_for
 from sweeps.operations.nightly.outlook import outlook
 from sweeps.operations.nightly.prospects import Prospects
-from sweeps.operations.nightly.rounds import choose
-from sweeps.results import Mask
+from sweeps.operations.nightly.rounds import Choice, choose
+from sweeps.results import Mask, grow_all
 from sweeps.studies.requests import axes_of
 from sweeps.sweep import Sweep
 
@@ -114,10 +115,7 @@ class Night:
         if not (chosen := choose(self._curves, self.deadline - time.time(), threads)):
             self.ending = SPENT if any(curve.best_step(budget) for curve in curves) else TOO_SHORT
             return
-        entries = {
-            name: request(sweep.studies[name], sweep.results[name], sweep.withdrawn(name), choices)
-            for name, choices in chosen.items()
-        }
+        entries = self._request(chosen)
         sweep.compute_each(
             lambda name: sweep.compute(name, entries[name], self.deadline, time_limit=budget),
             entries,
@@ -157,6 +155,19 @@ class Night:
         if name not in self._exponents:
             self._exponents[name] = self.sweep.fit(name)
         return self._exponents[name]
+
+    def _request(self, chosen: Mapping[str, Sequence[Choice]]) -> dict[str, Mask]:
+        """Make room in the store for some steps, and mark their entries as pending."""
+        sweep = self.sweep
+        steps = {
+            name: (sweep.studies[name], sweep.results[name], sweep.withdrawn(name), choices)
+            for name, choices in chosen.items()
+        }
+        grow_all({sweep.results[name]: labels_for(*steps[name]) for name in steps})
+        entries = {name: entries_for(*steps[name]) for name in steps}
+        for name in steps:
+            sweep.results[name].set_pending(entries[name], pending=True)
+        return entries
 
     def _prospects(self, name: str) -> Prospects:
         sweep, footprints, memory = self.sweep, self._footprints.get(name, []), math.inf

@@ -7,7 +7,7 @@ import pytest
 
 from storage.writer import writing
 from sweeps import verify_store
-from sweeps.operations.nightly.night import Night
+from sweeps.operations.nightly.night import DRIFTED, Night
 from tests.sweeping import under_way
 
 MODEL = """
@@ -63,7 +63,7 @@ def test_drift_in_slow_cells_is_found_within_a_bound(six_cells, monkeypatch):
     with under_way(six_cells.spec, workers=1) as sweep:
         night = Night(sweep)
         night.check_drift()
-        assert not night.may_add_seeds
+        assert night.ending == DRIFTED
     assert len(night.alarms) >= 2
 
 

@@ -205,6 +205,7 @@ def test_the_commands(project):
     as_csv = project.command("show", "toy.zarr/archive/toy/2", "--format", "csv")
     assert (len(as_csv.stdout.splitlines()), "Archive toy/2" in as_csv.stderr) == (3, True)
     assert project.command("report", "toy.zarr/archive/toy/2", "-o", "old").returncode == 0
+    assert "<h1>Archive toy/2 of toy.zarr" in (project.folder / "old/index.html").read_text()
     assert (project.folder / "old/exponents.csv").read_text() == as_csv.stdout
 
     merged = project.command("merge", "toy.zarr", *(f"toy.zarr/archive/toy/{n}" for n in (1, 2)))
