@@ -1,5 +1,6 @@
 """The flow that runs a spec."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ def run_sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     recompute: bool = False,
+    keep: bool = False,
+    only: Sequence[str] | None = None,
 ) -> Summary:
     """Compute what the store lacks, fit the exponents and write the report.
 
@@ -22,7 +25,7 @@ def run_sweep(
     the options of `eignet run`. Failed cells fail their task and the flow run, but the call
     still returns the summary, which counts them.
     """
-    summary: Summary = attempt(_sweep, spec, store, workers, scheduler, recompute)
+    summary: Summary = attempt(_sweep, spec, store, workers, scheduler, recompute, keep, only)
     return summary
 
 

@@ -5,34 +5,47 @@ Whether that changed a result cannot be read from the code, so a few cells are r
 
 from __future__ import annotations
 
-import json
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from storage.store import Store
 from sweeps.drift import BUDGET_SECONDS, find_drift
 from sweeps.isolation.runner import Runners
-from sweeps.results import Results
 from sweeps.scope import Scope
-from sweeps.studies.study import Study
+from sweeps.studies.carrying import carried_results
+from sweeps.studies.comparison import Changes
+from sweeps.studies.matching import Match
 
 CELLS = 6
 
 _MAY_SHARE = re.compile(rb"random|rvs|sample|shuffle|torch|chdir")
 
 
-def depended_on_other_cells(study: Study, store: Store, runners: Runners) -> bool:
-    """Whether a study's stored errors come out otherwise now that each cell starts afresh."""
-    if study.name not in store or Scope.of(store).knows(study.name):
-        return False
-    inputs = json.loads(store.attributes(study.name)["inputs"])
-    files = [study.bundle.root / name for name in inputs]
+def upgraded(match: Match, store: Store, runners: Runners) -> Match:
+    """The match, which is stale if its errors come out otherwise now that cells start afresh."""
+    if not match.found or match.found.changes.stale:
+        return match
+    if match.archive:
+        is_old = "numerics" not in store.attributes(match.found.path)
+    else:
+        is_old = not Scope.of(store).knows(match.found.path)
+    if not (is_old and _depended_on_other_cells(match, store, runners)):
+        return match
+    changes = Changes(redefinitions=["its cells shared a random generator or a changed folder"])
+    return replace(match, found=replace(match.found, changes=changes))
+
+
+def _depended_on_other_cells(match: Match, store: Store, runners: Runners) -> bool:
+    study, results = match.study, carried_results(match, store)
+    assert match.found is not None
+    assert results is not None
+    files = [study.bundle.root / name for name in match.found.inputs.digests]
     modules = (file.read_bytes() for file in files if file.suffix == ".py" and file.is_file())
     if not any(map(_MAY_SHARE.search, modules)):
         return False
-    results = Results.stored(store, study.name)
     done = results.done()
     costs = np.where(done.any(axis=1), results.seconds, np.inf)
     quickest = np.argsort(costs)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.run_options import SpecFile, StoreOption, Workers
+from flows.commands.run_options import Only, SpecFile, StoreOption, Workers
 
 
 def plan(
@@ -15,6 +15,10 @@ def plan(
     pilot: Annotated[
         float, typer.Option(min=0, help="Seconds to spend on timing cells; 0 only counts them.")
     ] = 30,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Count as for `run --keep`, if its sample agrees.")
+    ] = False,
+    only: Only = None,
 ) -> None:
     """Count the cells done and to do, and estimate the time and memory of a run."""
     from sweeps import load_spec
@@ -30,7 +34,8 @@ def plan(
     from sweeps import plan_sweep
 
     workers = loaded.cluster.cores(workers) or CPU_COUNT
-    plans = plan_sweep(loaded, store, pilot=pilot, threads=min(workers, CPU_COUNT, 4))
+    threads = min(workers, CPU_COUNT, 4)
+    plans = plan_sweep(loaded, store, pilot=pilot, threads=threads, keep=keep, only=only)
     headers = ("done", "to do", "inadmissible", "time", "memory")
     table = Table("experiment", *(Column(h, justify="right") for h in headers), box=box.SIMPLE_HEAD)
     for row in plans:
@@ -46,8 +51,11 @@ def plan(
     Console().print(table)
     print("A cell is done once it has every norm and order; finished entries are kept.")
     for row in plans:
+        for line in row.harmless:
+            print(line)
         if row.changes:
-            print(f"{row.experiment} needs --recompute: {' and '.join(row.changes)}")
+            option = "--keep" if keep and row.may_be_kept else "--recompute"
+            print(f"{row.experiment} needs {option}: {' and '.join(row.changes)}")
         if row.cost.caveat:
             print(f"{row.experiment}: {row.cost.caveat}")
     seconds = sum(row.cost.seconds for row in plans) / workers
@@ -57,3 +65,5 @@ def plan(
         total += f": about {format_time(seconds)} after start-up"
         total += f", on {workers} {'core' if workers == 1 else 'cores'}, with up to {memory} each"
     print(f"{total}.")
+    if not keep and (names := [row.experiment for row in plans if row.may_be_kept]):
+        print(f"If the edits alter no result, --keep serves instead for {', '.join(names)}.")

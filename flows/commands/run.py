@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.run_options import Scheduler, SpecFile, StoreOption, Workers
+from flows.commands.run_options import Only, Scheduler, SpecFile, StoreOption, Workers
 
 
 def run(
@@ -16,8 +16,13 @@ def run(
         bool,
         typer.Option("--recompute", help="Archive changed experiments and compute them afresh."),
     ] = False,
+    keep: Annotated[
+        bool,
+        typer.Option("--keep", help="Keep results across an edit, if a rebuilt sample agrees."),
+    ] = False,
+    only: Only = None,
 ) -> None:
     """Compute what is missing, fit, write the report and print the exponents."""
     from flows.foreground import in_foreground
 
-    in_foreground("run_sweep", str(spec), store, workers, scheduler, recompute)
+    in_foreground("run_sweep", str(spec), store, workers, scheduler, recompute, keep, only)

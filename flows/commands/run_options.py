@@ -19,3 +19,7 @@ Scheduler = Annotated[
 CodeFolder = Annotated[
     Path | None, typer.Option("--code", help="Where the spec's own files are, if they have moved.")
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--only", metavar="NAME", help="Only this experiment. It can be repeated."),
+]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -45,6 +45,15 @@ class Axis:
     """Whether whole labels are stored as ints, as those of the type int always are."""
     rounds_ranges: bool = False
     """Whether a range by a factor is rounded to whole numbers, as for the type int."""
+    keyword_default: Label | None = field(default=None, compare=False)
+    """What the code assumes while the grid lacks this axis, if that can be a label."""
+
+    def former_default(self) -> Label | None:
+        """The label of results that were computed without this axis, if one is known."""
+        label = self.default if self.keyword_default is None else self.keyword_default
+        if label is None or not self._allows(canonical(label)):
+            return None
+        return self.as_arguments([label])[0]
 
     def is_spelt(self, key: str) -> bool:
         """Whether a key of the spec means this axis."""
@@ -108,6 +117,9 @@ class Declaration:
     """Further attributes for its group of results."""
     takes_any_size: bool = False
     """Whether nights may choose sizes that the spec does not list, without being told so."""
+    former_defaults: tuple[tuple[str, Label], ...] = ()
+    """For each axis that stored results gained later, the label that they went under. It stays
+    out of a cell's key, so that their streams are what they were."""
 
     def __getitem__(self, name: str) -> Axis:
         return next(axis for axis in self.axes if axis.name == name)

@@ -64,8 +64,14 @@ class Custom(Experiment):
             stores_ints=True,
             rounds_ranges=standard_name(self.size) == SIZE.name,
         )
-        curve = map(_free_axis, sorted(names - {self.size, SEED.name}))
-        return Declaration((*curve, size, *([SEED] if SEED.name in names else [])))
+        curve = [_free_axis(name) for name in sorted(names - {self.size, SEED.name})]
+        axes = (*curve, size, *([SEED] if SEED.name in names else []))
+        return Declaration(
+            tuple(
+                replace(axis, keyword_default=signatures.default_label(function, axis.name))
+                for axis in axes
+            )
+        )
 
     def map(
         self, sources: Sources, columns: Grid, streams: Iterator[np.random.Generator]

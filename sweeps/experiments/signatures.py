@@ -8,6 +8,8 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+from sweeps.spec.labels import Label, canonical
+
 Function = Callable[..., Any]
 
 
@@ -19,6 +21,17 @@ def axis_keywords(function: Function, offered: Collection[str], skip: int = 0) -
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         and (parameter.name in offered or parameter.default is parameter.empty)
     ]
+
+
+def default_label(function: Function, keyword: str) -> Label | None:
+    """A keyword's default, if a label can stand for exactly that value."""
+    parameter = inspect.signature(function).parameters.get(keyword)
+    default: Any = parameter.default if parameter else None
+    if isinstance(default, float):
+        default = float(default)  # NumPy's is a subclass.
+    elif type(default) not in (bool, int, str) or (type(default) is int and abs(default) >= 2**53):
+        return None
+    return label if (label := canonical(default)) == default else None
 
 
 def names(function: Function, keyword: str) -> bool:

@@ -16,7 +16,7 @@ def key_of(declaration: Declaration, cell: Cell) -> str:
     return ";".join(
         f"{name}={int(value) if type(value) is float and value.is_integer() else value!r}"
         for name, value in sorted(cell.items())
-        if name != left_out
+        if name != left_out and (name, value) not in declaration.former_defaults
     )
 
 

@@ -16,8 +16,7 @@ from sweeps.spec.labels import Label, canonical
 from sweeps.spec.names import suggestion
 from sweeps.studies import questions
 from sweeps.studies.provenance import stored_study
-from sweeps.studies.requests import axes_of
-from sweeps.studies.study import Study
+from sweeps.studies.study import Study, axes_of
 
 
 def export_network(

@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from storage.store import Store
 from sweeps.errors import InputError, StaleError, blamed
 from sweeps.experiments.axes import Role
-from sweeps.experiments.base import Experiment, Grid
+from sweeps.experiments.base import Grid
 from sweeps.isolation.runner import Runners
-from sweeps.results import Results
 from sweeps.spec.model import ExperimentTable
 from sweeps.spec.names import suggestion
-from sweeps.studies.inputs import Inputs
+from sweeps.studies.comparison import (
+    FORMER_DEFAULTS,
+    Changes,
+    changes_of_numerics,
+    compare_files,
+    former_defaults,
+    stored_labels,
+)
+from sweeps.studies.matching import Match, matches_of
 from sweeps.studies.study import Study, declaration_of, experiment_and_files
-from sweeps.usercode.bundle import Bundle
 
 
 def describe(study: Study, axes: Grid, location: str) -> dict[str, Any]:
     """The attributes of results on these axes, but for those that list the files read."""
     definition, numerics = study.experiment.definition(), study.experiment.numerics(axes)
+    former = dict(study.declaration.former_defaults)
+    streams = {FORMER_DEFAULTS: json.dumps(former)} if former else {}
     identity = json.dumps(
-        [definition, list(study.grid), study.bundle.digests, *numerics.items()], sort_keys=True
+        [definition, list(study.grid), study.bundle.digests, *numerics.items(), *streams.items()],
+        sort_keys=True,
     )
     root = study.bundle.root
     folder = str(root) if "://" in location else os.path.relpath(root, Path(location).resolve())
@@ -41,13 +52,8 @@ def describe(study: Study, axes: Grid, location: str) -> dict[str, Any]:
         "numerics": json.dumps(numerics),
         "settings": study.table.model_dump_json(exclude_unset=True, exclude={"grid"}),
         "folder": folder,
+        **streams,
     }
-
-
-def changes(study: Study, store: Store) -> list[str]:
-    """Each way in which the stored results are not this study's."""
-    of_axes = _changes_of_axes(study, store)
-    return _changes(study.name, study.experiment, study.bundle, store, of_axes)
 
 
 def stored_study(store: Store, name: str, runners: Runners, folder: Path | None = None) -> Study:
@@ -58,85 +64,41 @@ def stored_study(store: Store, name: str, runners: Runners, folder: Path | None 
     source = str(store.place)
     if name not in (names := store.attrs.get("experiments", [])):
         raise InputError(f"{source}: there is no experiment {name}; {suggestion(name, names)}")
-    attrs, stored = store.attributes(name), _stored_labels(store, name)
+    attrs, stored = store.attributes(name), stored_labels(store, name)
     table = ExperimentTable.model_validate_json(attrs["settings"])
     with blamed(source, f"experiments.{name}"):
         folder = folder or Path(source).resolve() / attrs["folder"]
         experiment, bundle = experiment_and_files(table, folder)
-        if found := _changes(name, experiment, bundle, store, of_axes=[]):
+        changes, _ = compare_files(table, experiment, bundle, store, name)
+        if found := changes.stale or changes_of_numerics(experiment, store, name):
             raise StaleError(f"{source}: {name} cannot be rebuilt as it was: {'; '.join(found)}")
         offered = [dim for dim in stored if dim not in attrs["measures"]]
         declared = declaration_of(experiment, bundle, offered, runners)
+    declared = replace(declared, former_defaults=tuple(former_defaults(store, name).items()))
     labels = {axis.name: axis.as_arguments(stored[axis.name]) for axis in declared.axes}
     return Study(name, source, table, experiment, bundle, declared, labels)
 
 
-def stale_studies(studies: Iterable[Study], store: Store) -> dict[str, list[str]]:
-    """What changed, for each study whose stored results are not its own."""
-    stored = {name.casefold(): name for name in store.attrs.get("experiments", [])}
-    for study in studies:
-        if (twin := stored.get(study.name.casefold(), study.name)) != study.name:
-            raise InputError(
-                f"{study.source}: experiments.{study.name}: the store has {twin}, "
-                "which differs only in case; use that name, or another"
-            )
-    found = {study.name: changes(study, store) for study in studies if study.name in store}
-    return {name: ways for name, ways in found.items() if ways}
+def stale_among(matches: Iterable[Match]) -> dict[str, Changes]:
+    """What changed, for each study whose stored results are stale."""
+    found = {match.given.name: match.found.changes for match in matches if match.found}
+    return {name: changes for name, changes in found.items() if changes.stale}
 
 
-def holds_results(store: Store, name: str) -> bool:
-    """Whether any entry is finished. If every cell has failed, there is nothing to protect."""
-    return bool(Results.stored(store, name).finished().any())
+def stale_studies(studies: Sequence[Study], store: Store) -> dict[str, Changes]:
+    """What would make a plain run of these studies refuse."""
+    with contextlib.closing(Runners()) as runners:
+        return stale_among(matches_of(studies, store, runners))
 
 
-def refuse_stale(source: str, changed: Mapping[str, list[str]], store: Store) -> None:
-    """Raise `StaleError`, naming each change, if a changed experiment has results to protect."""
-    if stale := {name: ways for name, ways in changed.items() if holds_results(store, name)}:
-        raise StaleError(
-            f"{source}: the results in {store.place} are stale: "
-            + "; ".join(f"for {name}, {' and '.join(ways)}" for name, ways in stale.items())
-            + ". Undo that, or use `eignet run --recompute`, which archives them first"
-        )
-
-
-def _changes(
-    name: str, experiment: Experiment, bundle: Bundle, store: Store, of_axes: list[str]
-) -> list[str]:
-    attrs = store.attributes(name)
-    old, new = json.loads(attrs["definition"]), json.loads(json.dumps(experiment.definition()))
-    old.pop("numerics", None)  # Release 0.1.0 kept one version here, when every part was at 1.
-    found = [
-        f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
-    found = found + of_axes or _changes_of_numerics(name, experiment, store)
-    return found + Inputs(bundle, attrs).changes()
-
-
-def _changes_of_axes(study: Study, store: Store) -> list[str]:
-    layout = store.layouts[study.name]
-    if list(layout.labels) != list(study.labels):
-        return [f"the axes were {', '.join(layout.labels)} and are now {', '.join(study.labels)}"]
-    return [
-        f"the axis {dim} holds another kind of value"
-        for dim, labels in study.grid.items()
-        if _kind(layout.axis(dim).item(0)) != _kind(labels[0])
-    ]
-
-
-def _changes_of_numerics(name: str, experiment: Experiment, store: Store) -> list[str]:
-    """Of the parts that the stored entries depend on, whatever today's grid requests."""
-    now = experiment.numerics(_stored_labels(store, name))
-    then = json.loads(store.attributes(name).get("numerics", "{}"))
-    parts = [part for part, version in now.items() if then.get(part, 1) != version]
-    return [f"eignet's numerics have changed ({', '.join(parts)})"] if parts else []
-
-
-def _stored_labels(store: Store, name: str) -> dict[str, list[Any]]:
-    layout = store.layouts[name]
-    return {dim: layout.axis(dim).tolist() for dim in layout.labels}
-
-
-def _kind(label: object) -> type:
-    return float if type(label) is int else type(label)
+def refuse_stale(source: str, stale: Mapping[str, Changes], store: Store) -> None:
+    """Raise `StaleError` if any study is stale, naming each change and the ways on."""
+    if not stale:
+        return
+    named = "; ".join(f"for {name}, {' and '.join(x.stale)}" for name, x in stale.items())
+    ways = "Undo that, or use `eignet run --recompute`, which archives them first"
+    if any(changes.may_be_kept for changes in stale.values()):
+        ways += "; if an edit alters no result, `--keep` checks a sample and keeps them"
+    if any(changes.redefinitions for changes in stale.values()):
+        ways += "; `--keep` cannot accept other options, axes or numerics"
+    raise StaleError(f"{source}: the results in {store.place} are stale: {named}. {ways}")

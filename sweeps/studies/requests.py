@@ -3,40 +3,33 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from storage.groups import Group, Values, Variable, plain
+from storage.groups import Group, Variable
 from storage.store import Store
 from storage.writer import Writer
-from sweeps.archives import archived, removed
 from sweeps.experiments.axes import Role
 from sweeps.experiments.base import Theory
 from sweeps.isolation.runner import Runners
 from sweeps.results import OpenResults, Results
 from sweeps.scope import Scope
-from sweeps.spec.labels import Label
 from sweeps.spec.model import Spec
-from sweeps.studies import questions
-from sweeps.studies.inputs import Inputs
-from sweeps.studies.provenance import describe, holds_results
+from sweeps.studies import carrying, questions
+from sweeps.studies.inputs import OPTIONAL_ATTRS, Inputs
+from sweeps.studies.matching import Match
+from sweeps.studies.provenance import describe
 from sweeps.studies.study import Study, check_size
+from sweeps.studies.study import axes_of as axes_of
 from sweeps.studies.survey import Survey
 from sweeps.versions import PACKAGES, versions
 
+log = logging.getLogger("sweeps")
+
 _THEORY_NAMES = {"exponent": "theory", "kappa": "theory_kappa"}
-
-
-def axes_of(study: Study, labels: Mapping[str, Sequence[Label]] | None = None) -> dict[str, Values]:
-    """A study's labels, or the given ones, as the store keeps them: float64 unless they count."""
-    axes = {}
-    for name, values in (study.labels if labels is None else labels).items():
-        axis, declared = plain(values), study.declaration[name]
-        stores_ints = declared.type is int or declared.stores_ints
-        axes[name] = axis.astype(np.float64) if axis.dtype.kind == "i" and not stores_ints else axis
-    return axes
 
 
 def requested(study: Study, survey: Survey, stored: Results | None) -> Results:
@@ -44,7 +37,7 @@ def requested(study: Study, survey: Survey, stored: Results | None) -> Results:
     axes = axes_of(study)
     if stored:
         lengths = [len(np.union1d(axis, stored.axes[dim])) for dim, axis in axes.items()]
-        check_size(study.source, study.name, lengths)
+        check_size(study.source, study.name, lengths, with_store=True)
         results = stored.widened(axes)
     else:
         measures = study.labels_of(Role.MEASURE)
@@ -63,62 +56,72 @@ class Request:
 
 
 def commit_requests(
-    spec: Spec,
-    surveyed: Sequence[tuple[Study, Survey]],
-    writer: Writer,
-    runners: Runners,
-    afresh: Collection[str],
+    spec: Spec, surveyed: Sequence[tuple[Match, Survey]], writer: Writer, runners: Runners
 ) -> list[Request]:
     """Store the spec, and each study's request and theory, in one commit.
 
-    The old results of the experiments that start `afresh` are archived.
+    That also moves what the studies continue into place, and archives what they replace. If they
+    are only some of the spec's, whatever was fitted stays so.
     """
-    groups: dict[str, Group | None] = {}
-    extended, opened, scope = [], [], Scope.of(writer)
-    for study, survey in surveyed:
+    matches = [match for match, _ in surveyed]
+    groups = carrying.carried_groups(matches, writer)
+    extended, opened, scope = [], [], carrying.carried_scope(matches, writer)
+    for match, survey in surveyed:
+        study = match.study
         name, theory_path = study.name, f"{study.name}/theory"
-        if name in afresh:
-            groups |= (
-                archived(writer, name) if holds_results(writer, name) else removed(writer, name)
-            )
-        stored = Results.stored(writer, name) if name in writer and name not in afresh else None
-        results, inputs = _described(study, survey, stored, writer, runners)
+        results, inputs = _described(match, survey, writer, runners)
         results.attrs |= spec.fit.choice().attrs()
         groups[name] = results
         if survey.theories:
-            kept = writer.salvage(theory_path)[0] if stored and theory_path in writer else None
+            kept = carrying.carried_theory(match, writer)
             groups[theory_path] = _theory(study, survey, results, kept)
         elif theory_path in writer:  # The spec has withdrawn its claim.
             groups[theory_path] = None
-        extended += [name, theory_path] if stored else []
+        extended += [name, theory_path] if carrying.stays_in_place(match) else []
         # Even in new results, nights must avoid the sizes and the seeds that were taken out.
-        remembered = study.labels if stored else study.declaration.names(Role.SIZE, Role.SEED)
+        remembered = study.labels if match.found else study.declaration.names(Role.SIZE, Role.SEED)
         scope = scope.after_request(writer, name, axes_of(study), remembered)
         opened.append((study, results, inputs))
 
-    names = [study.name for study, _ in surveyed]
+    names = [match.study.name for match in matches]
+    stored = carrying.renamed(writer.attrs.get("experiments", []), matches)
+    in_spec = [name for name in spec.experiments if name in names or name in stored]
     # The cluster's table may hold secrets.
     public = spec.model_dump(exclude_unset=True, exclude={"cluster"})
     attrs = {
         "spec": json.dumps(public, default=str),
         "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),
-        "experiments": list(dict.fromkeys([*names, *writer.attrs.get("experiments", [])])),
-        **scope.with_experiments(names).attrs(),
+        "experiments": list(dict.fromkeys([*in_spec, *stored])),
+        **_with_experiments(scope, names, spec).attrs(),
     }
     writer.commit(groups, extended=set(extended), attrs=attrs)
+    for line in (line for match in matches for line in match.lines()):
+        log.info("%s", line)
     return [
         Request(study, OpenResults(writer, study.name, results), inputs)
         for study, results, inputs in opened
     ]
 
 
+def _with_experiments(scope: Scope, names: list[str], spec: Spec) -> Scope:
+    if len(names) == len(spec.experiments):
+        return scope.with_experiments(names)
+    fitted = dict.fromkeys([*scope.experiments, *names])
+    in_order = dict.fromkeys([*(name for name in spec.experiments if name in fitted), *fitted])
+    return replace(scope.with_experiments(list(in_order)), everything=scope.everything)
+
+
 def _described(
-    study: Study, survey: Survey, stored: Results | None, store: Store, runners: Runners
+    match: Match, survey: Survey, store: Store, runners: Runners
 ) -> tuple[Group, Inputs]:
     """The requested results, with the attributes and coordinates that say what they are."""
+    study, stored = match.study, carrying.carried_results(match, store)
     group = requested(study, survey, stored).group
-    known = stored.group.attrs if stored and stored.finished().any() else None
-    inputs = Inputs(study.bundle, known, owner=f"{study.source}: experiments.{study.name}")
+    is_known = stored and stored.finished().any()
+    inputs = match.found.inputs if match.found and is_known else Inputs(study.bundle)
+    inputs.owner = f"{study.source}: experiments.{study.name}"
+    group.attrs = {key: x for key, x in group.attrs.items() if key not in OPTIONAL_ATTRS}
+    group.attrs |= match.attrs
     inputs.note(survey.reads)
     labels = {dim: study.declaration[dim].as_arguments(x.tolist()) for dim, x in group.axes.items()}
     group.attrs |= describe(study, labels, str(store.place)) | inputs.attrs()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sweeps.errors import SettingError, blamed
+from sweeps.errors import InputError, SettingError, blamed
 from sweeps.experiments.axes import Axis, Declaration, Role
 from sweeps.experiments.vocabulary import AXIS_TABLES, MEASURE_AXES, standard_name
 from sweeps.fitting.variables import EVERYDAY_NAMES, HISTORY, NEEDS, VARIABLES
@@ -17,20 +17,30 @@ from sweeps.spec.names import suggestion
 from sweeps.studies.study import Study, check_size, declaration_of, experiment_and_files
 
 
-def studies_of(spec: Spec, runners: Runners) -> list[Study]:
-    """The studies of a spec. Raises `InputError` for a key of its grid that is wrong or missing."""
+def studies_of(spec: Spec, runners: Runners, only: Sequence[str] | None = None) -> list[Study]:
+    """The studies of a spec, or `only` some. Raises `InputError` for a wrong or missing key."""
+    chosen = [only] if isinstance(only, str) else only or list(spec.experiments)
+    for name in chosen:
+        if name not in spec.experiments:
+            fix = suggestion(str(name), spec.experiments)
+            raise InputError(f"{spec.source}: --only: there is no experiment {name}; {fix}")
     with blamed(spec.source, "grid"):
         for key, given in spec.grid.items():
             expanded(key, given)  # Raises if it is no axis, whoever may take it.
     for axis in MEASURE_AXES:
         _labels(axis, spec.source, {"measure": _own_entry(axis, spec.measure)})
-    studies = [_study(spec, name, runners) for name in spec.experiments]
+    studies = [_study(spec, name, runners) for name in spec.experiments if name in chosen]
+    others = (_study(spec, name, runners) for name in spec.experiments if name not in chosen)
+    asked = list(studies)
+    for key in spec.grid:  # The others' code is loaded only to see whether a key is theirs.
+        while not any(study.declaration.axis_for(key) for study in asked):
+            if not (other := next(others, None)):
+                known = [name for study in asked for name in study.grid]
+                with blamed(spec.source, "grid"):
+                    raise SettingError(key, _not_taken(key, known, "no experiment takes"))
+            asked.append(other)
 
     with blamed(spec.source, "grid"):
-        for key in spec.grid:
-            if not any(study.declaration.axis_for(key) for study in studies):
-                known = [name for study in studies for name in study.grid]
-                raise SettingError(key, _not_taken(key, known, "no experiment takes"))
         for study in studies:
             for name in (name for name, labels in study.labels.items() if not labels):
                 needs = f"missing, but experiments.{study.name} needs it"

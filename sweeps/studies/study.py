@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+import numpy as np
+
+from storage.groups import Values, plain
 from sweeps.errors import InputError, blamed
 from sweeps.experiments.axes import Declaration, Role
 from sweeps.experiments.base import Experiment, Sources
@@ -51,6 +54,16 @@ class Study:
         return blamed(self.source, f"experiments.{self.name}")
 
 
+def axes_of(study: Study, labels: Mapping[str, Sequence[Label]] | None = None) -> dict[str, Values]:
+    """A study's labels, or the given ones, as the store keeps them: float64 unless they count."""
+    axes = {}
+    for name, values in (study.labels if labels is None else labels).items():
+        axis, declared = plain(values), study.declaration[name]
+        stores_ints = declared.type is int or declared.stores_ints
+        axes[name] = axis.astype(np.float64) if axis.dtype.kind == "i" and not stores_ints else axis
+    return axes
+
+
 def experiment_and_files(table: ExperimentTable, folder: Path) -> tuple[Experiment, Bundle]:
     """What a table describes, with its files as they are now. None of the user's code is run."""
     experiment = experiment_of(table)
@@ -67,10 +80,17 @@ def declaration_of(
     return experiment.declare(cast(Sources, None), offered)  # It has no file to ask them for.
 
 
-def check_size(source: str, name: str, lengths: Sequence[int]) -> None:
-    """Refuse axes of these lengths if the driver could not hold their entries."""
-    if (entries := math.prod(lengths)) > MOST_ENTRIES:
-        raise InputError(
-            f"{source}: experiments.{name}: {entries:,} entries is past the limit of "
-            f"{MOST_ENTRIES:,}; use a smaller grid, or split it into several experiments"
-        )
+def check_size(source: str, name: str, lengths: Sequence[int], *, with_store: bool = False) -> None:
+    """Refuse axes of these lengths if the driver could not hold their entries.
+
+    `with_store` says that they count the stored labels too.
+    """
+    if (entries := math.prod(lengths)) <= MOST_ENTRIES:
+        return
+    problem = f"{entries:,} entries is past the limit of {MOST_ENTRIES:,}"
+    fix = "use a smaller grid, or split it into several experiments"
+    if with_store:
+        shape = " × ".join(f"{length:,}" for length in lengths)
+        problem += f", counting the union of this grid's labels with those in the store ({shape})"
+        fix = "add fewer new labels, or run this grid into another store with --store"
+    raise InputError(f"{source}: experiments.{name}: {problem}; {fix}")

@@ -89,6 +89,15 @@ class Bundle:
         return replace(self, contents=contents, stamps=stamps)
 
 
+def input_name(root: Path, path: str) -> str:
+    """What the store calls a file that a cell has read.
+
+    That is its path from the spec's folder, unless it lies in quite another place, such as
+    /data or /usr, and so would not move with that folder.
+    """
+    return path if os.path.commonpath([path, root]) == "/" else os.path.relpath(path, root)
+
+
 def gather(
     root: Path,
     references: Iterable[str],

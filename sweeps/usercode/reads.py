@@ -27,6 +27,12 @@ from sweeps.usercode.digests import Version, digest, version_of
 CHANGED = "changed"
 """Stands for the digest of a file that was replaced before it could be taken."""
 
+MADE = "made"
+"""Stands for the digest in the note that a file did not exist until our code made it."""
+
+MOST_MADE = 1000
+"""Files that are noted as made before any cell has read them."""
+
 LARGE = 16 * 2**20
 """A larger file is digested by the driver alone if it can be, and otherwise between cells."""
 
@@ -81,6 +87,8 @@ class Reads:
         self._versions: dict[str, Version] = {}
         self._written: dict[str, Version | None] = {}
         """The files that this cell opened for writing, each with its version if that was kept."""
+        self._made: set[str] = set()
+        self._made_unreported: set[str] = set()
         self._left_by_earlier_cells: dict[str, Version | None] = {}
         # In a file, so that the forked processes of a pool can add what they read.
         self._journal = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
@@ -132,6 +140,8 @@ class Reads:
         with self.paused():
             while self._undigested:
                 self._digest(*self._undigested.pop())
+            while self._made_unreported:
+                self._note_made(self._made_unreported.pop())
         journal, start = self._journal.fileno(), self._reported_bytes
         text = os.pread(journal, os.fstat(journal).st_size - start, start)
         text = text[: text.rfind(b"\n") + 1]
@@ -141,6 +151,20 @@ class Reads:
 
     def _note(self, read: Read) -> None:
         self._journal.write(f"{json.dumps(read)}\n".encode())
+
+    def _on_made(self, path: str) -> None:
+        self._made.add(path)
+        if len(self._made) <= MOST_MADE and os.getpid() == self._runner:
+            self._made_unreported.add(path)  # Its stamp is known once it is written.
+
+    def _note_made(self, path: str) -> None:
+        if not (version := version_of(Path(path))):
+            self._made.discard(path)
+        elif not self._is_temporary(os.path.realpath(path)) and (name := self._name_of(path)):
+            self._note(Read(name, MADE, version.stamp))
+
+    def _is_temporary(self, real: str) -> bool:
+        return not self._temporary.isdisjoint([real, *map(str, Path(real).parents)])
 
     def _on_open(self, file: Any, _mode: str | None, flags: int) -> None:
         if isinstance(file, int) or is_installed(path := _absolute(file)):
@@ -153,6 +177,8 @@ class Reads:
         elif not self._is_softwares(path):
             kept = None if is_blank or flags & os.O_TRUNC else version_of(Path(path))
             self._written.setdefault(os.path.realpath(path), kept)
+            if not flags & os.O_APPEND and (path in self._made or not os.path.lexists(path)):
+                self._on_made(path)
             self.had_effects = True
 
     def _on_library(self, file: Any) -> None:
@@ -164,6 +190,8 @@ class Reads:
             self._new_folders[f"{os.path.realpath(os.fsdecode(folder))}/"] = time.time()
 
     def _on_rename(self, source: Any, target: Any, *_: Any) -> None:
+        if _absolute(source) in self._made and not os.path.lexists(target):
+            self._on_made(_absolute(target))
         source, target = (os.path.realpath(os.fsdecode(file)) for file in (source, target))
         if source in self._written:
             self._written[target] = None
@@ -189,15 +217,16 @@ class Reads:
         real = os.path.realpath(path)
         if path.startswith(("/dev/fd/", *_KERNEL_FOLDERS, *self._new_folders)):
             path = real  # A link that will not last.
-        if (
-            real.startswith(_KERNEL_FOLDERS)
-            or is_installed(path)
-            or not self._temporary.isdisjoint([real, *map(str, Path(real).parents)])
-            or (not self.is_loading and self._was_made_by_this_cell(real, status))
-            or self._is_softwares(path)
-            or not (name := self._name_of(path))
-        ):
+        if real.startswith(_KERNEL_FOLDERS) or is_installed(path) or self._is_temporary(real):
             return
+        if not self.is_loading and self._was_made_by_this_cell(real, status):
+            if real not in self._written:  # By a program or a pool.
+                self._on_made(path)
+            return
+        if self._is_softwares(path) or not (name := self._name_of(path)):
+            return
+        if path in self._made:
+            self._note_made(path)
         self._versions[path] = version
         if status.st_size > LARGE and self._is_the_drivers(name):
             self._note(Read(name, "", version.stamp))

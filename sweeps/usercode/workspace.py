@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from sweeps.errors import InputError, SettingError
-from sweeps.usercode.bundle import Bundle
+from sweeps.usercode.bundle import Bundle, input_name
 from sweeps.usercode.digests import stamp
 from sweeps.usercode.generators import SharedGenerators
 from sweeps.usercode.importer import Importer
@@ -121,14 +121,9 @@ class Workspace:
             raise InputError(f"{folder} was moved or removed during the run") from None
 
     def _input_name(self, path: str) -> str:
-        """What the driver calls a file, or "" if it is untracked.
-
-        That is its path from the spec's folder, unless it lies in quite another place, such as
-        /data or /usr, and so would not move with that folder.
-        """
+        """What the driver calls a file, or "" if it is untracked."""
         root, seen = self._bundle.root, path.removeprefix(self._scratch)
-        is_elsewhere = seen == path and os.path.commonpath([path, root]) == "/"
-        name = path if is_elsewhere else os.path.relpath(seen, root)
+        name = input_name(root, path) if seen == path else os.path.relpath(seen, root)
         return name if self._bundle.tracks(name) else ""
 
     def _is_the_drivers(self, name: str) -> bool:

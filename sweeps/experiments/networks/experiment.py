@@ -211,6 +211,7 @@ def _cached_setup(table: str, sources: Sources | None) -> Setup:
 def _axes_of(setup: Setup, parts: Sequence[Part], offer: Offer) -> dict[str, Axis]:
     """The axes of some parts. Of two with one name, the one that sets a type or a range counts."""
     axes: dict[str, Axis] = {}
+    defaults: dict[str, set[object]] = {}
     for part in parts:
         declared = part.grid_axes(setup, offer)
         if not isinstance(declared, tuple | list) or not all(map(_is_curve_axis, declared)):
@@ -219,7 +220,12 @@ def _axes_of(setup: Setup, parts: Sequence[Part], offer: Offer) -> dict[str, Axi
         for axis in declared:
             if axes.get(axis.name, Axis(axis.name)) == Axis(axis.name):
                 axes[axis.name] = axis
-    return axes
+            defaults.setdefault(axis.name, set()).add(axis.former_default())
+    # Where two parts assume different values, no one label stands for both.
+    return {
+        name: dataclasses.replace(axis, keyword_default=None) if len(defaults[name]) > 1 else axis
+        for name, axis in axes.items()
+    }
 
 
 def _is_curve_axis(value: object) -> bool:

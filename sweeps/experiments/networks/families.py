@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
@@ -160,7 +161,8 @@ class Translation(_BuiltIn):
 
     def grid_axes(self, choice: Choice, offer: Offer) -> tuple[Axis, ...]:
         axes = offer.axes_of(self.activation or "relu-cos", catalog.PERIODIC_ACTIVATIONS, skip=1)
-        return (*axes, DIMENSION) if DIMENSION.name in offer.keys else axes
+        seen = replace(DIMENSION, keyword_default=1)
+        return (*axes, seen) if DIMENSION.name in offer.keys else axes
 
     def kernel(self, space: eignet.Space, context: Context) -> eignet.Kernel:
         name, q = self.activation or "relu-cos", dict(context.labels).get("q", 1)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from eignet import catalog
@@ -74,7 +74,12 @@ class Offer:
         if name in built_in:
             return tuple(map(axis_named, built_in[name].axes))
         function = self.sources.function(name)
-        return tuple(map(axis_named, signatures.axis_keywords(function, self.keys, skip)))
+        return tuple(
+            replace(
+                axis_named(keyword), keyword_default=signatures.default_label(function, keyword)
+            )
+            for keyword in signatures.axis_keywords(function, self.keys, skip)
+        )
 
 
 class Part(Table):
