@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import json
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +14,7 @@ from sweeps.errors import InputError
 from sweeps.isolation.runner import Runners
 from sweeps.results import Results
 from sweeps.scope import Scope
-from sweeps.studies.comparison import Comparison, compare, compare_files, stored_labels
+from sweeps.studies.comparison import Changes, Comparison, compare, compare_files, stored_labels
 from sweeps.studies.study import Study
 
 
@@ -62,8 +64,9 @@ def matches_of(
 ) -> list[Match]:
     """Each study's match. `in_spec` names further experiments, whose results no study may take.
 
-    With `keep`, a study that has no results may take those of an experiment that has just left
-    the spec, though its code differs. They count as stale.
+    A new name may also be that of an experiment which has just left the spec, and whose files
+    were edited. Its results are then stale. If its references differ too, it is taken for another
+    experiment, unless the user asks to `keep` results.
     """
     names = store.attrs.get("experiments", [])
     stored = {name.casefold(): name for name in names if name in store}
@@ -78,15 +81,14 @@ def matches_of(
     retired = [name for key, name in stored.items() if key not in taken]
     # The results of a study that is stale may be another's, as when two swap their names.
     vacated = {match.owner: match.given.name for match in lacking if match.owner}
-    offers = [
-        offer
-        for match in lacking
-        for owner in (*retired, *vacated)
-        if owner != match.owner
-        for offer in _offer(match.given, owner, store, runners)
-        if not offer.changes.stale
-        or (keep and not match.owner and owner in retired and owner in scope.experiments)
-    ]
+    just_left = [name for name in retired if name in scope.experiments]
+    owners = [name for name in (*retired, *vacated) if lacking and holds_results(store, name)]
+    offers: list[Comparison] = []
+    for match, owner in itertools.product(lacking, owners):
+        may_be_stale = not match.owner and owner in just_left
+        may_be_stale = may_be_stale and (keep or _has_definition(match.given, store, owner))
+        if owner != match.owner:
+            offers += _offer(match.given, owner, store, runners, may_be_stale=may_be_stale)
     offers.sort(key=lambda offer: _merit(offer, store, scope), reverse=True)
     while True:
         chosen: dict[str, Comparison] = {}
@@ -99,6 +101,8 @@ def matches_of(
             break
         offers = [offer for offer in offers if offer.path not in held]
     for name, offer in chosen.items():
+        if offer.changes.stale:
+            offer.changes.edits.insert(0, f"it takes the place of {offer.path}")
         matches[name] = Match(matches[name].given, offer.path, offer)
     return list(matches.values())
 
@@ -124,15 +128,23 @@ def _own(study: Study, owner: str | None, store: Store, runners: Runners) -> Mat
     return match if holds_results(store, owner) else match.afresh()
 
 
-def _offer(study: Study, owner: str, store: Store, runners: Runners) -> Iterator[Comparison]:
-    """Another name's results, if they are of this definition and some lie on this grid."""
-    if not _shared_entries(study, store, owner):
-        return
-    if compare_files(study.table, study.experiment, study.bundle, store, owner)[0].redefinitions:
-        return
-    found = compare(study, store, owner, runners)
-    if not found.changes.redefinitions and holds_results(store, owner):
-        yield found
+def _offer(
+    study: Study, owner: str, store: Store, runners: Runners, *, may_be_stale: bool
+) -> Iterator[Comparison]:
+    """Another name's results, if they are this study's and some lie on its grid."""
+
+    def will_do(changes: Changes) -> bool:
+        return not changes.stale or (may_be_stale and changes.may_be_kept)
+
+    of_files, _ = compare_files(study.table, study.experiment, study.bundle, store, owner)
+    if will_do(of_files) and _shared_entries(study, store, owner):
+        found = compare(study, store, owner, runners)
+        yield from [found] if will_do(found.changes) else []
+
+
+def _has_definition(study: Study, store: Store, path: str) -> bool:
+    ours = json.loads(json.dumps(study.experiment.definition()))
+    return bool(ours == json.loads(store.attributes(path)["definition"]))
 
 
 def _shared_entries(study: Study, store: Store, path: str) -> int:

@@ -100,7 +100,7 @@ def test_names_may_be_swapped_and_each_of_several_candidates_finds_its_own(proje
     spec(project, x=narrow, y=RUN, z=OTHER)
     computes(project, 0)
     for old, new in zip("abc", "yzx", strict=True):
-        xr.testing.assert_equal(project.results(new), before[old].ds)
+        xr.testing.assert_equal(project.results(new), before[old].to_dataset())
 
 
 @full
@@ -117,6 +117,15 @@ def test_a_copy_and_an_edited_namesake_inherit_nothing(project):
         project.run(keep=True)
     computes(project, 24)
     assert open_results(project.store).attrs["experiments"] == ["edited", "twin", "toy"]
+
+    project.write("other.py", MODEL.replace("0.1", "0.3"))
+    spec(project, again=OTHER)
+    is_refused(project, "for again, it takes the place of edited and other.py was edited")
+    assert project.run(recompute=True).computed == 24
+    assert project.results("edited").error.count() == 24
+    project.write("other.py", MODEL.replace("0.1", "0.3") + "X = 1")
+    spec(project, last=OTHER)
+    assert project.run(keep=True).computed == 0
 
 
 @full
@@ -193,7 +202,7 @@ def test_a_listed_file_may_be_renamed_unless_the_code_names_it(project, source, 
 TARGET = """
 import numpy as np
 def bump(x, width=0.5, beta=1):
-    return np.exp(beta * x[:, 0] / width)
+    return np.exp(beta * x[:, 0] ** 2 / width)
 """
 
 
@@ -245,7 +254,7 @@ def test_a_file_of_points_may_be_renamed_but_not_replaced(project):
         table = f'[experiments.toy]\nfamily = "svd"\ndomain = {{ matrix = "{file}" }}'
         project.write("toy.toml", f"[grid]\ngamma = 1\nM = [8, 16]\n{table}")
 
-    x = np.linspace(0, 1, 40)
+    x = np.linspace(0, 1, 80)
     np.save(project.folder / "g.npy", np.exp(-abs(x - x[:, None])))
     np.save(project.folder / "h.npy", np.exp(-2 * abs(x - x[:, None])))
     configure("g.npy")
