@@ -218,6 +218,7 @@ def test_networks_keep_their_results_forecasts_and_history(project):
 
     project.write("targets.py", TARGET)
     configure("toy", "targets.py")
+    project.run()
     project.night()
     before, cell = open_results(project.store), {"M": 16, "seed": 1}
     network = export_network(project.store, "toy", cell)
