@@ -420,3 +420,34 @@ def test_an_undone_edit_brings_back_its_archive_and_archives_the_newer_results(p
         writer.annotate("archive/toy/2/results", {DROPPED: "all"})
     project.write("model.py", MODEL.replace("0.1", "0.2"))
     is_refused(project, "model.py was edited")
+
+
+METHOD = """
+import sweeps, eignet
+
+class Mine(sweeps.Method):
+    axes = {axes}
+
+    def network(self, kernel, target, size, rng, context):
+        centers = target.space.sample(size, rng)
+        return eignet.Network(kernel, centers, rng.random(size) * {weight} / size)
+"""
+
+
+@full
+def test_a_class_may_move_and_with_keep_gain_an_axis_that_has_a_default(project):
+    def configure(file, more=""):
+        table = f'[experiments.toy]\nfamily = "relu"\nmethod = "{file}:Mine"'
+        project.write("toy.toml", f"[grid]\nq = 1\nr = 1\ngamma = 1\nM = [4, 8]\n{more}\n{table}")
+
+    project.write("mine.py", METHOD.format(axes="()", weight=2))
+    configure("mine.py")
+    project.run()
+    rename(project, "mine.py", "lib/methods.py")
+    configure("lib/methods.py")
+    assert project.run().computed == 0
+    axes = '(sweeps.Axis("c", float, default=2),)'
+    project.write("lib/methods.py", METHOD.format(axes=axes, weight='context["c"]'))
+    configure("lib/methods.py", "c = [2, 3]")
+    assert project.run(keep=True).computed == 2
+    computes(project, 0)
