@@ -140,7 +140,7 @@ class History:
         """The results of the old default must not pass for those of the new one."""
         if "gain" in open_results(self.project.store)[self.name].dims:
             self.scale += 1  # They have their label already, so that alone would be harmless.
-        self.gain += 0.37
+        self.gain += 0.375
         self.gains = [self.gain]
         self.expect_refusal()
 
