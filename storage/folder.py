@@ -135,7 +135,12 @@ def _replace(directory: int, key: str, content: bytes) -> None:
             file.write(content)
             file.flush()
             _sync(descriptor)
-        os.replace(partial, key, src_dir_fd=directory, dst_dir_fd=directory)
+        try:
+            os.replace(partial, key, src_dir_fd=directory, dst_dir_fd=directory)
+        except IsADirectoryError:  # A kill or a copy left the empty folders of another generation.
+            for folder, *_ in os.fwalk(key, topdown=False, dir_fd=directory):
+                os.rmdir(folder, dir_fd=directory)
+            os.replace(partial, key, src_dir_fd=directory, dst_dir_fd=directory)
     except BaseException:
         with contextlib.suppress(OSError):
             os.unlink(partial, dir_fd=directory)

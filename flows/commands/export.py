@@ -22,14 +22,9 @@ def export(
     import numpy as np
 
     from sweeps.operations.export import export_network
+    from sweeps.operations.selection import parse_pairs
 
-    coordinates: dict[str, str] = {}
-    for pair in cell or []:
-        axis, equals, value = pair.partition("=")
-        if not equals or axis in coordinates:
-            raise InputError(f"{pair}: give each axis once, as AXIS=VALUE without spaces")
-        coordinates[axis] = value
-    arrays = export_network(store, experiment, coordinates, code=code)
+    arrays = export_network(store, experiment, parse_pairs(cell or []), code=code)
     try:
         with output.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)

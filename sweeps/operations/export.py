@@ -11,16 +11,16 @@ from storage.places import Location
 from storage.store import Store
 from sweeps.errors import InputError
 from sweeps.isolation.runner import Runners
+from sweeps.operations.selection import Selection, listed, selected_labels
 from sweeps.results import Results
-from sweeps.spec.labels import Label, canonical
-from sweeps.spec.names import suggestion
+from sweeps.spec.labels import Label
 from sweeps.studies import questions
 from sweeps.studies.provenance import stored_study
 from sweeps.studies.study import Study, axes_of
 
 
 def export_network(
-    store: Location, experiment: str, cell: Mapping[str, Label], *, code: Path | None = None
+    store: Location, experiment: str, cell: Selection, *, code: Path | None = None
 ) -> dict[str, Any]:
     """The arrays of the network behind a stored error. An axis with one label may be left out.
 
@@ -51,23 +51,13 @@ def _check_finished(study: Study, results: Results, cell: Mapping[str, Label]) -
         raise InputError(f"{study.source}: that cell is {status}: run it first")
 
 
-def _choose(study: Study, given: Mapping[str, Label]) -> dict[str, Label]:
-    where, named = f"{study.source}: {study.name}", {}
-    for key, label in given.items():
-        if not (axis := study.declaration.axis_for(key)):
-            raise InputError(f"{where} has no axis {key}; {suggestion(key, study.grid)}")
-        named[axis.name] = label
-    chosen = {}
-    for dim, labels in study.grid.items():
-        choices = ", ".join(map(str, labels if len(labels) <= 20 else [*labels[:20], "…"]))
-        if dim not in named and len(labels) > 1:
-            raise InputError(f"{where}: add {dim}=VALUE, with one of {choices}")
-        value = named.get(dim, labels[0])
-        if isinstance(value, str) and not isinstance(labels[0], str):
-            with contextlib.suppress(ValueError):
-                value = {"true": True, "false": False}.get(value.lower(), value)
-                value = float(value)
-        if (value := canonical(value)) not in labels:
-            raise InputError(f"{where} has no {dim}={named[dim]}; choose from {choices}")
-        chosen[dim] = labels[labels.index(value)]
-    return chosen
+def _choose(study: Study, given: Selection) -> dict[str, Label]:
+    where = f"{study.source}: {study.name}"
+    spelt = {key: axis.name for key in given if (axis := study.declaration.axis_for(key))}
+    named = selected_labels(where, study.grid, {spelt.get(k, k): x for k, x in given.items()})
+    chosen = study.grid | named
+    for dim, labels in chosen.items():
+        if len(labels) > 1:
+            verb = "give only one" if dim in named else "add"
+            raise InputError(f"{where}: {verb} {dim}=VALUE, with one of {listed(labels)}")
+    return {dim: labels[0] for dim, labels in chosen.items()}
