@@ -25,8 +25,8 @@ from sweeps.operations.nightly.prospects import Prospects
 from sweeps.operations.nightly.rounds import choose
 from sweeps.results import Results
 from sweeps.spec.model import NightlyTable
-from sweeps.studies.requests import axes_of
 from sweeps.studies.resolving import studies_of
+from sweeps.studies.study import axes_of
 
 STUDIES = 1000
 GRID = "M = { from = 256, to = 4096, factor = 2 }\nseed = { count = 3 }"

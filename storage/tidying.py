@@ -16,7 +16,10 @@ def tidy(store: Store, paths: Iterable[str], former_axes: Collection[str] = ()) 
     """
     stray: dict[bool, list[str]] = {False: [], True: []}
     nodes = set()
+    living = {path.casefold() for path in store.paths()}
     for path in paths:
+        if path not in store and path.casefold() in living and store.place.read([ROOT.upper()]):
+            continue  # This file system takes the folder of a former name for the present one's.
         kept, layout = set(), store.layouts[path]
         if path in store:
             for name in layout.arrays:

@@ -167,7 +167,7 @@ def _differences(
             yield f"{start} and now fails: {new}"
         elif number in fresh.unresolved:
             yield from [] if was == "unresolved" else [f"{start} and is now unresolved"]
-        elif not (done[number] and _agree(stored.error, new)):
+        elif not (done[number] and _agree(stored.error, new, stored.absolute_rounding)):
             yield f"{start} and is now {new:.9g}"
         for name, then in stored.outputs.items():
             if math.isnan(then) or _agree(then, now := fresh.outputs[cell].get(name, math.nan)):
@@ -178,5 +178,5 @@ def _differences(
                 yield f"{name} at {cell_named(stored)} was {then:.9g} and is now {now:.9g}"
 
 
-def _agree(old: float, new: float) -> bool:
-    return math.isclose(old, new, rel_tol=RELATIVE_ROUNDING, abs_tol=ABSOLUTE_ROUNDING)
+def _agree(old: float, new: float, absolute: float = ABSOLUTE_ROUNDING) -> bool:
+    return math.isclose(old, new, rel_tol=RELATIVE_ROUNDING, abs_tol=absolute)

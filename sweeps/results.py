@@ -5,6 +5,7 @@ The rest of the engine reaches statuses and variables only through these two cla
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,11 +17,11 @@ from numpy.typing import NDArray
 from storage.entries import blank_invalid, blank_results
 from storage.groups import Axes, Group, Values
 from storage.open_group import OpenGroup, grow_together
-from storage.sparse import dense
+from storage.sparse import dense, filled
 from storage.status import FINISHED, Status, is_among
 from storage.store import Store
 from storage.writer import Writer
-from sweeps.experiments.base import StoredEntry
+from sweeps.experiments.base import ABSOLUTE_ROUNDING, LEAST_ORDINARY_ERROR, StoredEntry
 from sweeps.records import RESERVED, Records
 
 Mask = NDArray[np.bool_]
@@ -145,6 +146,7 @@ class Results:
                 for name, variable in variables.items()
                 if name not in RESERVED and variable.dims == tuple(self.cell_axes)
             },
+            self._absolute_rounding,
         )
 
     def widened(self, grid: Axes) -> Results:
@@ -181,6 +183,11 @@ class Results:
     def status_bytes(self) -> bytes:
         """Every entry's status, for a digest."""
         return self._status().tobytes()
+
+    @functools.cached_property
+    def _absolute_rounding(self) -> float:
+        largest = np.max(filled(self.group.variables["error"].held)[1], initial=0)
+        return 0.0 if 0 < largest < LEAST_ORDINARY_ERROR else ABSOLUTE_ROUNDING
 
     def _having(self, *statuses: Status) -> Mask:
         return is_among(self._status(), statuses)

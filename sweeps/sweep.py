@@ -27,7 +27,8 @@ from sweeps.results import Mask
 from sweeps.scope import Scope, Withdrawn
 from sweeps.spec.model import Spec
 from sweeps.studies import questions
-from sweeps.studies.requests import Request, axes_of
+from sweeps.studies.requests import Request
+from sweeps.studies.study import axes_of
 from sweeps.studies.survey import all_inadmissible
 from sweeps.versions import versions
 

@@ -38,6 +38,10 @@ RELATIVE_ROUNDING, ABSOLUTE_ROUNDING = 5e-5, 1e-13
 """How far any error may move on another processor. This leaves room for float32 and for
 ill-conditioned solves, yet moves a slope by under 2e-4 even between sizes a factor of 2 apart."""
 
+LEAST_ORDINARY_ERROR = 1e-8
+"""If all of an experiment's errors are smaller, their unit is so small that only the relative
+allowance holds when they are compared."""
+
 
 class Sources(Hashable, Protocol):
     """The user's files, on whichever machine the experiment finds itself."""
@@ -125,6 +129,7 @@ class StoredEntry(NamedTuple):
     least_error: float
     """Among all the measures of its cell."""
     outputs: Mapping[str, float]
+    absolute_rounding: float = ABSOLUTE_ROUNDING
 
 
 class Range(NamedTuple):
@@ -225,7 +230,7 @@ class Experiment(ABC):
 
     def rounding_range(self, stored: StoredEntry, outputs: Mapping[str, float]) -> Range:
         """Where rounding alone may put a stored error, if its rebuilt cell gave these `outputs`."""
-        margin = RELATIVE_ROUNDING * stored.error + ABSOLUTE_ROUNDING
+        margin = RELATIVE_ROUNDING * stored.error + stored.absolute_rounding
         return Range(stored.error, stored.error).widened(margin)
 
 

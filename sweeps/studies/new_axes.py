@@ -9,9 +9,7 @@ import numpy as np
 from storage.groups import Group, Values, Variable
 from sweeps.experiments.axes import Declaration, Role
 from sweeps.fitting.variables import EVERYDAY_NAMES, stored_name
-
-WHOLE = "all_"
-"""As in `sweeps.forecast_groups`."""
+from sweeps.forecast_groups import WHOLE
 
 
 def with_new_axes(

@@ -22,8 +22,7 @@ from sweeps.studies import carrying, questions
 from sweeps.studies.inputs import OPTIONAL_ATTRS, Inputs
 from sweeps.studies.matching import Match
 from sweeps.studies.provenance import describe
-from sweeps.studies.study import Study, check_size
-from sweeps.studies.study import axes_of as axes_of
+from sweeps.studies.study import Study, axes_of, check_size
 from sweeps.studies.survey import Survey
 from sweeps.versions import PACKAGES, versions
 

@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 from storage import Status, StoreDamagedError, open_results
-from sweeps import verify_store
+from sweeps import InputError, drop_entries, merge_stores, verify_store
 from sweeps.errors import StaleError
 
 MODEL = """
@@ -42,6 +42,7 @@ LABELS = {"alpha": [0.25, 0.5, 1, 1.5], "M": [2**n for n in range(1, 11)], "seed
 STEPS = ("grow", "shrink", "edit_code", "edit_data", "kill", "copy_in_mid_write", "move")
 HARMLESS = ("rename", "rename_file", "toggle_axis", "delete_cache", "undo_edit", "keep_edit")
 HARMFUL = ("rename_edited", "rename_edited_file", "change_default", "delete_data", "move_and_edit")
+BY_COMMAND = ("drop", "drop_and_edit", "merge", "merge_edited")
 
 
 class History:
@@ -228,6 +229,41 @@ class History:
         self.outside.write_text("1")
         self.expect_no_work()
 
+    def drop(self):
+        self.settle()
+        dim = self.rng.choice(list(self.grid))
+        drop_entries(self.project.store, self.name, {dim: self.rng.choice(self.grid[dim])})
+        others = [len(labels) for other, labels in self.grid.items() if other != dim]
+        assert self.finish().computed == np.prod(others)
+
+    def drop_and_edit(self):
+        drop_entries(self.project.store, self.name)
+        self.scale += 1
+        self.save()
+        self.finish()
+
+    def computed_apart(self, **options):
+        """A copy of the store, which has gone on with further labels."""
+        self.settle()
+        other = self.project.folder / f"other{self.rng.getrandbits(32)}.zarr"
+        shutil.copytree(self.project.store, other)
+        self.add_labels()
+        self.project.run(store=other, **options)
+        return other
+
+    def merge(self):
+        merge_stores(self.project.store, self.computed_apart())
+        self.expect_no_work()
+
+    def merge_edited(self):
+        self.settle()
+        scale, self.scale = self.scale, self.scale + self.rng.random()
+        with pytest.raises(InputError, match="cannot be merged"):
+            merge_stores(self.project.store, self.computed_apart(recompute=True))
+        self.scale = scale
+        self.save()
+        self.finish()
+
     def finish(self, **options):
         summary, self.was_killed = self.project.run(**options), False
         assert summary.counts["done"] == np.prod([len(labels) for labels in self.grid.values()])
@@ -251,9 +287,11 @@ def follows(results, scale, rate, gain):
 @pytest.mark.parametrize(
     ("seed", "steps"),
     [
-        (0, (*STEPS, "rename", "rename_file", "toggle_axis")),
+        (0, (*STEPS, "rename", "rename_file", "toggle_axis", "drop", "merge")),
         *(
-            pytest.param(seed, STEPS * 3 + (HARMLESS + HARMFUL) * 2, marks=pytest.mark.full)
+            pytest.param(
+                seed, STEPS * 3 + (HARMLESS + HARMFUL + BY_COMMAND) * 2, marks=pytest.mark.full
+            )
             for seed in range(1, 9)
         ),
     ],

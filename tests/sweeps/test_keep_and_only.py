@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from sweeps import fitted_tree, plan_sweep, verify_store
+from sweeps import fitted_tree, merge_stores, plan_sweep, verify_store
 from sweeps.errors import InputError, StaleError
 from sweeps.results import Results
 from sweeps.studies.sampling import spread_sample
@@ -167,3 +167,21 @@ def test_a_union_with_the_store_that_is_too_large_is_called_that(project):
     project.configure("M = 1\nx = 0\ny = { count = 5000 }")
     with pytest.raises(InputError, match=r"union .* store \(5,000 × 5,000 × 1\); .*--store"):
         project.run()
+
+
+@pytest.mark.full
+def test_errors_in_a_tiny_unit_are_still_told_apart(project):
+    model = "import os\ndef run(M): return {} * 1e-20 / M * float(os.environ.get('SCALE', 1))"
+    project.write("model.py", model.format(1))
+    project.configure("M = [1, 2, 4]")
+    project.run()
+    assert verify_store(project.store).problems == []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCALE", "2")
+        assert verify_store(project.store).problems
+        project.run(store=project.folder / "other.zarr")
+    with pytest.raises(InputError, match="cannot be merged"):
+        merge_stores(project.store, project.folder / "other.zarr")
+    project.write("model.py", model.format(2))
+    with pytest.raises(StaleError, match="cannot be kept"):
+        project.run(keep=True)

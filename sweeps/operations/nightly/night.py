@@ -21,7 +21,7 @@ from sweeps.operations.nightly.outlook import outlook
 from sweeps.operations.nightly.prospects import Prospects
 from sweeps.operations.nightly.rounds import Choice, choose
 from sweeps.results import Mask, grow_all
-from sweeps.studies.requests import axes_of
+from sweeps.studies.study import axes_of
 from sweeps.sweep import Sweep
 
 DRIFT_CELLS = 3
