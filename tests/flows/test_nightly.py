@@ -72,6 +72,7 @@ def test_only_a_new_unexplained_slower_is_an_alarm(tmp_path):
         ]
 
 
+@pytest.mark.full
 def test_a_false_claim_fails_one_night(served):
     served.configure(more="theory = 0.75\n[nightly]\nwidth = 1")
     first, second = (served.command("nightly", "toy.toml") for _ in range(2))

@@ -163,6 +163,7 @@ def test_cancel_saves_and_stops(served, server):
     assert served.run().computed == 24 - saved < 24
 
 
+@pytest.mark.full
 def test_the_next_start_ends_a_killed_run_but_never_a_living_one(served, server):
     served.configure(more="[nightly]\nwidth = 1")
     process = start_gated(served, "nightly")

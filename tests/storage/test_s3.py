@@ -11,6 +11,7 @@ from storage.writer import writing
 from sweeps import verify_store
 
 
+@pytest.mark.full
 def test_a_sweep_on_s3_equals_a_local_one_and_its_lock_is_a_lease(project, bucket, monkeypatch):
     url = f"{bucket}/runs/toy.zarr"
     project.configure("alpha = [0.5, 1]\nM = [4, 256]\nseed = { count = 3 }")

@@ -70,6 +70,7 @@ def test_networks_grown_in_steps_equal_those_run_at_once(project):
         export_network(project.store, "matern", {"beta": 2, "M": 32, "seed": 0})
 
 
+@pytest.mark.full
 def test_a_nested_method_gives_a_size_the_same_error_whatever_the_other_sizes(project):
     spec = "[grid]\nq = 1\nr = 1\ngamma = 1\nseed = [0, 1]\nM = {}\n"
     spec += '[experiments.toy]\nfamily = "relu"\nmethod = "greedy"'

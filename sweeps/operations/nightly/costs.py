@@ -45,22 +45,26 @@ class Timing:
 
 
 class Footprint(NamedTuple):
-    """The labels of the sizes in one job, and the most and the least bytes that a runner held."""
+    """The most and the least bytes that runners held in a job, and the job's extreme sizes."""
 
-    labels: tuple[float, ...]
+    labels: tuple[float, float]
     peak: float
     least: float
 
 
+def most_telling(footprints: Sequence[Footprint], size_range: SizeRange) -> Footprint | None:
+    """The latest of those with the largest size, with the least that any runner held."""
+    if not footprints:
+        return None
+    largest = max(reversed(footprints), key=lambda one: max(map(size_range.size_of, one.labels)))
+    return largest._replace(least=min(one.least for one in footprints))
+
+
 def largest_size_in_memory(
-    footprints: Sequence[Footprint], size_range: SizeRange, memory: float, growth: float
+    footprint: Footprint | None, size_range: SizeRange, memory: float, growth: float
 ) -> float:
     """Where a cell should reach so many bytes, if what it needs grows by this power of its size."""
-    if not footprints:
+    if not footprint or footprint.peak <= footprint.least:
         return math.inf
-    idle = min(one.least for one in footprints)
-    # The largest cells so far say most about larger ones.
-    size, peak = max((max(map(size_range.size_of, one.labels)), one.peak) for one in footprints)
-    if peak <= idle:
-        return math.inf
-    return float(size * (max(memory - idle, 0) / (peak - idle)) ** (1 / growth))
+    room = max(memory - footprint.least, 0) / (footprint.peak - footprint.least)
+    return float(max(map(size_range.size_of, footprint.labels)) * room ** (1 / growth))

@@ -105,7 +105,8 @@ class Fitting(Goal):
     """Gain the sizes that a curve lacks for any fit."""
 
     def progress(self, now: Design, then: Design) -> float:
-        had = len(self.window.holding(now))
+        if (had := len(self.window.holding(now))) >= 3 * FEWEST_SIZES:
+            return 0.0  # Then it lacks something else, such as an error that is not zero.
         return min((len(self.window.holding(then)) - had) / max(FEWEST_SIZES - had, 1), 1.0)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -14,8 +15,11 @@ from storage.groups import Group, Variable, plain
 from storage.store import Store
 from sweeps.fitting.variables import HISTORY, stored_name
 from sweeps.fitting.verdict import is_unexplained
+from sweeps.operations.nightly.costs import Footprint
 
 KEPT = ("exponent", "low", "high", "theory", "seeds", "window_to", "verdict", "cause")
+FOOTPRINT = "footprint"
+"""The attribute that keeps a `Footprint` from one night to the next, as JSON."""
 
 
 def extended_history(
@@ -53,6 +57,12 @@ def longest_budget(store: Store, name: str) -> float:
     if f"history/{name}/night_budget" not in store.nodes:
         return 0.0
     return float(np.nanmax(store.read(f"history/{name}").variables["night_budget"].values))
+
+
+def stored_footprints(store: Store, name: str) -> list[Footprint]:
+    """What earlier nights have seen of an experiment's memory, if anything."""
+    attrs = store.attributes(path) if (path := f"history/{name}") in store else {}
+    return [Footprint(*json.loads(attrs[FOOTPRINT]))] if FOOTPRINT in attrs else []
 
 
 def aligned_verdicts(verdicts: xr.DataArray | None, exponents: xr.Dataset) -> NDArray[Any]:

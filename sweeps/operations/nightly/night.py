@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 import time
@@ -54,7 +55,9 @@ class Night:
         self._exponents: dict[str, xr.Dataset] = {}
         self._curves: dict[str, list[Curve]] = {}
         """Like `_exponents`, only of the experiments that have gained no cell since."""
-        self._footprints: dict[str, list[Footprint]] = {}
+        self._footprints = {
+            name: history.stored_footprints(sweep.writer, name) for name in sweep.studies
+        }
         self._cells: Counter[str] = Counter()
         self._seconds = dict.fromkeys(sweep.studies, 0.0)
         self._jobs_noted = self._rounds = 0
@@ -108,7 +111,10 @@ class Night:
         self._rounds += 1
         curves = [curve for some in self._curves.values() for curve in some]
         if not any(curve.best_step(math.inf) for curve in curves):
-            is_open = any(any(self._prospects(name).open_verdicts()) for name in sweep.studies)
+            is_open = any(
+                ((fit["verdict"] == "inconclusive") & fit["theory"].notnull()).any()
+                for fit in self._exponents.values()
+            )
             self.ending = AT_LIMITS if is_open else SETTLED
             return
         threads = sweep.capacity().threads
@@ -136,7 +142,8 @@ class Night:
             exponents = self.exponents(name)
             for line in history.turned_slower(sweep.writer, name, exponents):
                 self._alarm(name, line)
-            account = outlook(self._prospects(name), exponents, self._table.budget) | {
+            prospects = self._prospects(name)
+            account = outlook(prospects, exponents, self._table.budget) | {
                 "verdict_before": history.aligned_verdicts(self._before[name], exponents),
                 "night_budget": float(self._table.budget),
                 "night_cells": self._cells[name],
@@ -144,9 +151,10 @@ class Night:
                 "night_ending": self.ending,
                 "night_remarks": "\n".join(dict.fromkeys(self._remarks[name])),
             }
-            groups[f"history/{name}"] = history.extended_history(
-                sweep.writer, name, exponents, sweep.began, account
-            )
+            longer = history.extended_history(sweep.writer, name, exponents, sweep.began, account)
+            if prospects.footprint:
+                longer.attrs[history.FOOTPRINT] = json.dumps(prospects.footprint)
+            groups[f"history/{name}"] = longer
         sweep.save_fits(groups)
         self._is_recorded = True
 
@@ -170,7 +178,7 @@ class Night:
         return entries
 
     def _prospects(self, name: str) -> Prospects:
-        sweep, footprints, memory = self.sweep, self._footprints.get(name, []), math.inf
+        sweep, footprints, memory = self.sweep, self._footprints[name], math.inf
         study, exponents = sweep.studies[name], self.exponents(name)
         if footprints:
             memory = MEMORY_SHARE * min(sweep.capacity().memory, study.table.memory_limit or memory)
@@ -208,6 +216,7 @@ class Night:
     def _note_footprint(self, job: Job) -> None:
         if job.computed and job.peak_memory:
             work = job.work
-            labels = np.unique(work.axes[work.declaration.size][work.curves_and_sizes()[1]])
-            found = Footprint(tuple(labels.tolist()), job.peak_memory, job.least_memory)
-            self._footprints.setdefault(job.conditions.experiment, []).append(found)
+            labels = work.axes[work.declaration.size][work.curves_and_sizes()[1]]
+            ends = float(labels.min()), float(labels.max())
+            found = Footprint(ends, job.peak_memory, job.least_memory)
+            self._footprints[job.conditions.experiment].append(found)

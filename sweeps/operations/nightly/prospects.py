@@ -13,7 +13,7 @@ import xarray as xr
 from sweeps.experiments.axes import SEED, Role
 from sweeps.fitting.advice import MOST_SEEDS
 from sweeps.fitting.variables import NEEDS, stored_name
-from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory
+from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory, most_telling
 from sweeps.operations.nightly.curves import Curve
 from sweeps.operations.nightly.entries import CurveEntries
 from sweeps.operations.nightly.goals import (
@@ -34,6 +34,7 @@ _READ = (
     *("theory", "theorem", "verdict", "reason", "cause", "advice", *NEEDS),
 )
 _NEAR_FLOOR = 0.5
+"""A curve whose error is within this share of its floor gains nothing from larger sizes."""
 _ROOM_FOR_SIZES = 4
 """Seeds are capped so that the axis of sizes can still grow to so many times the spec's."""
 
@@ -51,7 +52,7 @@ class Prospects:
     ) -> None:
         """A cell may hold so many bytes of `memory`; `footprints` say what cells have held."""
         self.entries, self._table = entries, table
-        self._footprints, self._memory = footprints, memory
+        self._memory = memory
         study, axes = entries.study, entries.results.axes
         dims = {dim: axes[dim] for dim in study.declaration.names(Role.CURVE, Role.MEASURE)}
         self._fits = {
@@ -70,6 +71,7 @@ class Prospects:
             is_whole=self._labels.dtype.kind == "i",
             is_width=exponents.attrs["against"].startswith("1/"),
         )
+        self.footprint = most_telling(footprints, self.size_range)
         curves, sizes, _, measures = entries.done.shape
         room = MOST_ENTRIES // (curves * measures * max(sizes, _ROOM_FOR_SIZES * len(listed)))
         self._most_seeds = min(MOST_SEEDS, room) if SEED.name in axes else 1
@@ -118,7 +120,7 @@ class Prospects:
         # A size that gave nothing, as for lack of memory, ends the curve.
         limits += [0.999 * size for size in map(size_of, in_vain) if size > sizes.max()]
         limits.append(
-            largest_size_in_memory(self._footprints, self.size_range, self._memory, timing.growth())
+            largest_size_in_memory(self.footprint, self.size_range, self._memory, timing.growth())
         )
         return Curve(
             number,

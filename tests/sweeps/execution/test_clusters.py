@@ -67,6 +67,7 @@ def equals_a_local_run(project):
     )
 
 
+@pytest.mark.full
 def test_workers_may_come_and_go(project, cluster):
     first = cluster.worker()
     with under_way(project.spec, scheduler=cluster.address) as sweep:

@@ -77,6 +77,7 @@ def test_odd_failures_are_described_truly_and_cost_no_other_cell(project):
     assert project.results().error.sel(M=8) == 2
 
 
+@pytest.mark.full
 def test_a_suspension_does_not_count_towards_the_time_limit(served):
     served.write(
         "model.py",

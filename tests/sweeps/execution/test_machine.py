@@ -86,6 +86,7 @@ def suspend(processes, seconds):
         time.sleep(seconds if number == signal.SIGSTOP else 1)
 
 
+@pytest.mark.full
 def test_a_suspended_run_goes_on(served):
     served.env |= IMPATIENT_DASK
     process = start_meeting(served, 1, 1)

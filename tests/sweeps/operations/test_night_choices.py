@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.night_coverage import SETTINGS, Setting, score
 from sweeps.fitting.fit import fit_curves
-from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory
+from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory, most_telling
 from sweeps.operations.nightly.curves import Curve
 from sweeps.operations.nightly.goals import VERDICT, Design, Narrowing, Window
 from sweeps.operations.nightly.rounds import choose
@@ -32,7 +32,8 @@ def test_times_follow_a_power_law_and_overlook_a_runners_start():
 
 
 def test_memory_grows_from_what_an_idle_runner_holds():
-    seen = [Footprint((8, 16), 120, 100), Footprint((64,), 200, 110)]
+    jobs = [Footprint((8, 16), 120, 100), Footprint((8, 64), 200, 110)]
+    seen = most_telling(jobs, SizeRange(0))
     assert largest_size_in_memory(seen, SizeRange(0), 500, 1) == 256
     assert largest_size_in_memory(seen, SizeRange(0), 500, 2) == 128
 

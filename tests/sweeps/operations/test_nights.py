@@ -142,6 +142,7 @@ def test_sizes_grow_only_as_far_as_memory_allows(project):
         "M = [8, 16, 32, 64, 128]", 'memory_limit = "1GiB"\n' + limits("max_size = 1e9")
     )
     project.night()
+    project.night()
     assert sizes(project)[-1] in (512, 1024)  # Unbounded, it would follow this shortfall to 4096.
     assert (project.results().status != Status.FAILED).all()
 
