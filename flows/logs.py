@@ -38,6 +38,8 @@ class RunLog(logging.Handler):
             self._flow_run = None
 
     def emit(self, record: logging.LogRecord) -> None:
+        if _RUN_LOG.get() not in (self, None):  # It is about another run in this process.
+            return
         if not self._flow_run:
             self._kept = [*self._kept[-MOST_KEPT:], record]
             return

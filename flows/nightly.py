@@ -39,6 +39,8 @@ def run_nightly(
         last = last_night(Store(spec.location(store), missing_ok=True))
         due = context.flow_run.expected_start_time
         if last and due and last >= due.replace(microsecond=0):
+            if context.flow_run.run_count > 1:
+                raise AlarmError("this night has already run, and failed; its summary says why")
             return None
     summary: Summary = attempt(_night, spec, store, workers, scheduler)
     return summary

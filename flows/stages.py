@@ -25,7 +25,7 @@ from flows.logs import RunLog, kept_log
 from flows.server.abandoned import claim_store
 from flows.server.outage import abandon
 from flows.watcher import Watcher
-from sweeps.errors import StoppedError
+from sweeps.errors import AlarmError, StoppedError
 from sweeps.sweep import Summary, Sweep
 
 MOST_ROWS = 1000
@@ -76,6 +76,8 @@ def this_call() -> Iterator[Call]:
 def attempt(body: Callable[[Stages], Summary], *arguments: Any) -> Any:
     """One attempt of a flow run: open the sweep with these arguments, and run `body` on it."""
     call, context = _CALL.get() or Call(), FlowRunContext.get()
+    if call.outcome.done() and isinstance(call.outcome.exception(), AlarmError):
+        return call.outcome.result()  # A second night would not raise the first one's alarm.
     run = context.flow_run if context and call.has_server else None
     call.outcome, watcher = Future(), Watcher(run.id if run else None, call.parent)
     try:
@@ -165,7 +167,7 @@ class Stages:
             get_run_logger().info(
                 "Computed %s cells%s.", f"{job.computed:,}", early if job.computed_early else ""
             )
-        if failed := job.failed_cells():
+        if failed := self.sweep.failed_cells(name):
             raise StageFailedError(f"{failed:,} cells of {name} failed\n{job.traceback}".strip())
 
     def _show_exponents(self) -> None:

@@ -115,11 +115,12 @@ class Writer(Store):
                     nodes |= self._stage(path, group, layouts[path])
             for path, changed in (annotations or {}).items():
                 nodes[path] = group_node(nodes[path]["attributes"] | dict(changed))
-            for parent in {above for path in nodes for above in parents(path)} - nodes.keys():
-                nodes[parent] = group_node({})
+            emptied = _set_parents(nodes, [path for path in groups if path not in nodes], layouts)
             self._write_root(self.attrs | dict(attrs or {}), layouts, nodes)
             tidy(self, groups, former_axes)
             mirror(self, annotations or ())
+            if emptied:
+                self.place.delete([f"{path}/{ROOT}" for path in emptied])
 
     def annotate(self, path: str, attrs: Mapping[str, Any]) -> None:
         """Change some of a group's attributes."""
@@ -220,3 +221,14 @@ class Writer(Store):
     def _write(self, contents: Mapping[str, bytes]) -> None:
         if contents:
             self.place.write(contents)
+
+
+def _set_parents(
+    nodes: dict[str, Node], removed: Collection[str], layouts: Mapping[str, Layout]
+) -> list[str]:
+    """Add the bare groups that some node lacks above it. Take out, and return, those that held
+    only `removed` groups."""
+    bare = {above for path in removed for above in parents(path) if above not in layouts}
+    needed = {above for path in nodes.keys() - bare for above in parents(path)}
+    nodes |= {path: group_node({}) for path in needed - nodes.keys()}
+    return [path for path in sorted(bare - needed, reverse=True) if nodes.pop(path, None)]

@@ -10,6 +10,7 @@ from storage.archive_view import parts_of as parts_of
 from storage.groups import Group
 from storage.store import Store
 from sweeps.scope import Scope, Withdrawn
+from sweeps.spec.labels import Label
 
 DROPPED = "dropped"
 """The attribute of archived results that `eignet drop` took out. No run brings those back."""
@@ -67,8 +68,23 @@ def origin_of(store: Store, name: str, withdrawn: Withdrawn | None = None) -> Gr
     scope, attrs = Scope.of(store), {"fingerprint": store.attributes(name)["fingerprint"]}
     if scope.knows(name):
         attrs["withdrawn"] = json.dumps(scope.withdrawn[name] if withdrawn is None else withdrawn)
+        attrs["listed"] = json.dumps(scope.last_listed(store, name))
     spec = json.loads(store.attrs.get("spec", "{}"))
     if table := spec.get("experiments", {}).get(name):
         attrs["spec"] = json.dumps(spec | {"experiments": {name: table}})
         attrs["versions"] = store.attrs.get("versions", "{}")
     return Group({}, attrs=attrs)
+
+
+def labels_of_specs(store: Store, archive: str) -> dict[str, list[Label]]:
+    """The labels that specs had listed when an archive was made. Empty if it does not say."""
+    origin = store.attributes(path) if (path := f"{archive}/{ORIGIN}") in store else {}
+    withdrawn, listed = (json.loads(origin.get(key, "{}")) for key in ("withdrawn", "listed"))
+    return {dim: [*labels, *withdrawn.get(dim, [])] for dim, labels in listed.items()}
+
+
+def was_just_dropped(store: Store, name: str) -> bool:
+    """Whether an experiment's newest archive holds dropped entries of its present results."""
+    numbers = archive_numbers(store, name)
+    newest = store.attributes(f"archive/{name}/{numbers[-1]}/results") if numbers else {}
+    return DROPPED in newest and newest["fingerprint"] == store.attributes(name)["fingerprint"]

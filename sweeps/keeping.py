@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from storage.store import Store
+from sweeps.archives import was_just_dropped
 from sweeps.drift import Rebuilt, cell_named, rebuild
 from sweeps.errors import ClusterError, StaleError
 from sweeps.execution.batch import Batch
@@ -90,10 +91,12 @@ def _kept(match: Match, store: Store, runners: Runners, pool: Pool) -> Match:
 
         if difference := next(_differences(results, batch, fresh, again), None):
             raise _DisagreementError(f"for {study.name}, {edits}, and {difference}")
-    if unread := sorted(set(edited) - {read.name for read in reads}):
+    # A user who drops the cells of a faulty file and then corrects it leaves none that reads it.
+    awaits_dropped = results.pending().any() and was_just_dropped(store, found.path)
+    if not awaits_dropped and (unread := sorted(set(edited) - {read.name for read in reads})):
         raise _DisagreementError(
             f"for {study.name}, {unread[0]} was edited, and no cell of the sample reads it "
-            "(if no result depends on it, list it under `untracked`)"
+            "(`eignet drop` the cells that do; if none does, list it under `untracked`)"
         )
     found.inputs.note(reads)
 

@@ -93,7 +93,7 @@ class Sweep:
 
         After the `deadline`, a time of the clock, it only finishes the cells in hand. A
         `time_limit` for each cell holds beside the experiment's own. A cell that fails raises
-        nothing: see `Job.failed_cells`.
+        nothing: see `failed_cells`.
         """
         if job := self._started_early.pop(name, None):
             job.computed_early = job.computed
@@ -129,6 +129,8 @@ class Sweep:
                         call.result()
                         calls.remove(call)
                 for call in calls:
+                    while not call.done():  # A flow's timeout cannot break into a longer wait.
+                        wait([call], timeout=0.1)
                     call.result()
             except BaseException:
                 self.stop()
@@ -223,6 +225,10 @@ class Sweep:
     def on_grid(self, name: str) -> Mask:
         """The entries of an experiment that the spec requests."""
         return self.results[name].on(axes_of(self.studies[name]))
+
+    def failed_cells(self, name: str) -> int:
+        """How many of the cells that the spec requests of an experiment have failed."""
+        return int((self.results[name].failed() & self.on_grid(name)).any(axis=1).sum())
 
     def refuse_skipped(self) -> None:
         """Raise `InputError` if every cell of an experiment has skipped its combination."""

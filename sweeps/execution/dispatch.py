@@ -201,6 +201,7 @@ class Dispatcher:
         else:
             reply = Reply()
         self._record(submitted, reply)
+        job.seconds += reply.lost_seconds
         del self._submitted[key]
         future.release()
         self._submit_rest(submitted, reply, must_cut=error is not None)

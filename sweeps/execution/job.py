@@ -115,10 +115,6 @@ class Job:
         self.held_back = rest[~is_probe]
         return rest[is_probe]
 
-    def failed_cells(self) -> int:
-        """How many of its cells have a failed entry."""
-        return int((self.results.failed()[self.work.cells] & self.work.entries).any(axis=1).sum())
-
     def _warn_of(self, dropped: dict[str, str]) -> None:
         name = self.conditions.experiment
         for output, reason in dropped.items():

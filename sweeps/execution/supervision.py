@@ -44,6 +44,8 @@ class Reply:
     parts: list[Records] = field(default_factory=list)
     start: int = 0
     seconds: float = 0
+    lost_seconds: float = 0
+    """Of those, the ones spent on cells whose runner died or was ended."""
     peak_memory: int = 0
     least_memory: float = math.inf
     reads: set[Read] = field(default_factory=set)
@@ -77,6 +79,7 @@ def supervise(
     stop, suspect = len(batch), None
     failure: tuple[slice, str] | None = None
     while (start := reply.end) < stop:
+        watch: _Watch | None = None
         try:
             with conditions.runners.lease(conditions.bundle, conditions.experiment) as runner:
                 runner.progress[0] = -1
@@ -92,6 +95,7 @@ def supervise(
         except RunnerDiedError as death:
             if is_cancelled():
                 raise CancelledError from None
+            reply.lost_seconds += watch.cell_seconds if watch else 0
             culprit = min(max(start + runner.progress[0], reply.end), stop - 1)
             bounds = batch.bounds()
             end_of_chain = int(bounds[bounds > culprit][0])

@@ -8,7 +8,14 @@ from typing import Any, TypeVar
 
 from storage.groups import Group
 from storage.store import Store
-from sweeps.archives import archive_numbers, archived, next_archive, parts_of, removed
+from sweeps.archives import (
+    archive_numbers,
+    archived,
+    labels_of_specs,
+    next_archive,
+    parts_of,
+    removed,
+)
 from sweeps.experiments.axes import Role
 from sweeps.results import Results
 from sweeps.scope import Scope
@@ -86,12 +93,15 @@ def carried_scope(matches: Sequence[Match], store: Store) -> Scope:
         name, of_curves = match.given.name, match.study.declaration.names(Role.CURVE, Role.MEASURE)
         labels = {dim: [label] for dim, label in match.found.new_axes.items()}
         if match.archive:  # The scope forgot these when they were archived.
-            its_own = stored_labels(store, match.found.path)
+            its_own = labels_of_specs(store, f"archive/{match.owner}/{match.archive}")
+            its_own = its_own or stored_labels(store, match.found.path)
             labels |= {dim: x for dim, x in its_own.items() if dim in of_curves}
         everyones[name] = everyones.get(name, {}) | labels
         withdrawn[name] = {d: x for d, x in withdrawn.get(name, {}).items() if d not in labels}
-    experiments = renamed(scope.experiments, matches)
-    return replace(scope, experiments=experiments, withdrawn=withdrawn, listed=everyones)
+    experiments, merged = renamed(scope.experiments, matches), renamed(scope.merged, matches)
+    return replace(
+        scope, experiments=experiments, withdrawn=withdrawn, listed=everyones, merged=merged
+    )
 
 
 def new_names(matches: Sequence[Match]) -> dict[str, str]:
@@ -159,6 +169,7 @@ def _archives(
             if (last := offset + number) != number or other != name:
                 gone += paths
                 file_under(last, top, {path: store.read(path) for path in paths})
-        if not (match.found and match.found.path == other) and holds_results(store, other):
+        is_worth_keeping = f"history/{other}" in store or holds_results(store, other)
+        if not (match.found and match.found.path == other) and is_worth_keeping:
             file_under(last := last + 1, next_archive(store, other), archived(store, other))
     return gone, put

@@ -107,7 +107,7 @@ def compare_files(
     moved.follow_project([*in_spec, *table.files], but=renamed)
     if renamed:
         moved.follow_references(renamed)
-    deleted = inputs.forget_deleted()
+    deleted = inputs.deleted()
     if list(table.files) != json.loads(attrs["settings"]).get("files", []):
         moved.follow_listed()
     changes.harmless += moved.harmless

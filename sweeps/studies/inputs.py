@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -15,6 +16,8 @@ from sweeps.usercode.reads import MADE, MOST_MADE, Read
 
 REWRITING_SECONDS = 0.5
 """Time for a runner that has just started to write a file again, as the others did before it."""
+MOST_WAITS = 120
+"""Of that length, for a file that the cells are making again, while it keeps changing."""
 
 OPTIONAL_ATTRS = ("unseen_inputs", "made_inputs", "made_files", "origin")
 """Those that a group of results has only while they hold anything."""
@@ -34,7 +37,7 @@ class Inputs:
         self.unseen = set(json.loads(attrs.get("unseen_inputs", "[]")))
         """Those that may be missing here, as on a worker's own disk, but must not differ."""
         self.made = set(json.loads(attrs.get("made_inputs", "[]")))
-        """Those that the experiment's own code made."""
+        """Those that the experiment's own code made. These too may be missing."""
         self.origin = Path(attrs["origin"]) if "origin" in attrs else None
         """The spec's folder at the last run. It is stored only if a file lies outside it."""
         self.has_moved_code = False
@@ -71,14 +74,10 @@ class Inputs:
         if not (self._bundle.root / name).exists():
             self.unseen.add(name)
 
-    def forget_deleted(self) -> list[str]:
-        """Stop tracking the files that cells made and that are gone, and return them."""
+    def deleted(self) -> list[str]:
+        """The files that cells made and that are gone. Each must come out the same next time."""
         made = sorted(self.made & self.digests.keys() - self.unseen)
-        gone = [name for name in made if not (self._bundle.root / name).exists()]
-        for name in gone:
-            del self.digests[name]
-        self.made -= set(gone)
-        return gone
+        return [name for name in made if not (self._bundle.root / name).exists()]
 
     def strangers(self, names: Iterable[str]) -> list[str]:
         """Those of some files that the results were not computed from."""
@@ -91,7 +90,8 @@ class Inputs:
         """
         bundle, before = self._bundle, self.digests
         opaque = filter(bundle.tracks, bundle.opaque())
-        now = {name: self._now(name) for name in (*before, *opaque)} | dict(bundle.digests)
+        present = {*before, *opaque}.difference(self.deleted())
+        now = {name: self._now(name) for name in present} | dict(bundle.digests)
         self.digests = {name: found for name, found in now.items() if found != MISSING}
         edited = {name for name, found in self.digests.items() if before.get(name) != found}
         self.made -= edited
@@ -151,17 +151,30 @@ class Inputs:
     def check(self) -> None:
         """Raise `StaleError` if a file has changed, since a cell may be reading it still."""
         for name, then in self.digests.items():
-            if name not in self._bundle.imported and self._now(name) != then:
-                time.sleep(REWRITING_SECONDS)
-                if self._now(name) != then:
+            path, mark = self._bundle.root / name, None
+            for waits in itertools.count():
+                if name in self._bundle.imported or self._now(name) == then:
+                    break
+                is_being_made = name in self.made and mark != (mark := stamp(path))
+                if waits >= (MOST_WAITS if is_being_made else 1):
                     raise self._changed(name)
+                time.sleep(REWRITING_SECONDS)
 
     def _now(self, name: str) -> str:
-        """A file's digest. One that only workers see is taken to be unchanged until they say."""
-        found = digest(self._bundle.root / name)
+        """A file's digest. One that may be missing is taken to be unchanged until it is there."""
+        path = self._bundle.root / name
+        if name in self.made and name in self.digests and not (stamp(path) or [0])[0]:
+            return self.digests[name]  # An empty one may be open for writing.
+        found = digest(path)
         return self.digests[name] if found == MISSING and name in self.unseen else found
 
     def _changed(self, name: str) -> StaleError:
+        if name in self.made:
+            return StaleError(
+                f"{self.owner}: the cells made {name} again with other contents, so the run "
+                "stopped; use --keep if that alters no result, or else --recompute. If none can "
+                "depend on it, list it under `untracked`"
+            )
         return StaleError(
             f"{self.owner}: {name} changed during the run, "
             "or differs on a worker, so the run stopped; restore it and run again, or use "

@@ -77,7 +77,7 @@ def matches_of(
 
     scope = Scope.of(store)
     lacking = [match for match in matches.values() if not match.found or match.found.changes.stale]
-    taken = {name.casefold() for name in (*in_spec, *matches, *scope.merged)}
+    taken = {name.casefold() for name in (*in_spec, *matches)}
     retired = [name for key, name in stored.items() if key not in taken]
     # The results of a study that is stale may be another's, as when two swap their names.
     vacated = {match.owner: match.given.name for match in lacking if match.owner}
@@ -90,16 +90,13 @@ def matches_of(
         if owner != match.owner:
             offers += _offer(match.given, owner, store, runners, may_be_stale=may_be_stale)
     offers.sort(key=lambda offer: _merit(offer, store, scope), reverse=True)
-    while True:
-        chosen: dict[str, Comparison] = {}
-        for offer in offers:
-            if all(offer.path != other.path for other in chosen.values()):
-                chosen.setdefault(offer.study.name, offer)
-        # A name that stays in the spec gives up its results only if it finds others.
-        held = {owner for owner, name in vacated.items() if name not in chosen}
-        if not any(offer.path in held for offer in chosen.values()):
-            break
-        offers = [offer for offer in offers if offer.path not in held]
+    chosen: dict[str, Comparison] = {}
+    for offer in offers:
+        if all(offer.path != other.path for other in chosen.values()):
+            chosen.setdefault(offer.study.name, offer)
+    for offer in chosen.values():
+        if name := vacated.get(offer.path):  # Its results live on, so it may start afresh.
+            matches[name] = Match(matches[name].given)
     for name, offer in chosen.items():
         if offer.changes.stale:
             offer.changes.edits.insert(0, f"it takes the place of {offer.path}")

@@ -84,7 +84,8 @@ class Relocation:
     def follow_listed(self) -> None:
         """Follow the files that `files` now lists under other names, in the same order."""
         digests, listed = self._inputs.digests, self._bundle.digests
-        gone = sorted(n for n in digests if not self._exists(n) and n not in self._inputs.unseen)
+        optional = self._inputs.unseen | self._inputs.made
+        gone = sorted(n for n in digests if not self._exists(n) and n not in optional)
         fresh = sorted(listed.keys() - digests.keys())
         if not gone or [digests[name] for name in gone] != [listed[name] for name in fresh]:
             return

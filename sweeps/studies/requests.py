@@ -87,6 +87,9 @@ def commit_requests(
     in_spec = [name for name in spec.experiments if name in names or name in stored]
     # The cluster's table may hold secrets.
     public = spec.model_dump(exclude_unset=True, exclude={"cluster"})
+    tables = json.loads(writer.attrs.get("spec", "{}")).get("experiments", {})
+    for name in (tables.keys() & spec.experiments.keys()).difference(names):
+        public["experiments"][name] = tables[name]  # The one that its results came from.
     attrs = {
         "spec": json.dumps(public, default=str),
         "versions": json.dumps(versions((*PACKAGES, "xarray", "zarr"))),

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -86,3 +90,18 @@ def test_a_false_claim_fails_one_night(served):
 def test_a_bad_schedule_is_refused_at_once(project, wrong):
     ran = project.command("schedule", "toy.toml", *wrong)
     assert (ran.returncode, ran.stderr.count("\n"), wrong[-1] in ran.stderr) == (2, 1, True)
+
+
+@pytest.mark.full
+def test_a_retry_of_the_flow_does_not_hide_an_alarm(served):
+    served.configure(more="theory = 0.75\n[nightly]\nwidth = 1")
+    script = "import flows; flows.run_nightly.with_options(retries=1)('toy.toml')"
+    ran = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=served.folder,
+        env=os.environ | served.env,
+        capture_output=True,
+        text=True,
+    )
+    assert (ran.returncode, "AlarmError: toy alpha=0.5" in ran.stderr) == (1, True)
+    assert served.results("history/toy").sizes["run"] == 1

@@ -109,7 +109,7 @@ def test_a_copy_and_an_edited_namesake_inherit_nothing(project):
     spec(project, twin=RUN, toy=RUN)
     assert project.run(only=["twin"]).computed == 24
     project.write("other.py", MODEL.replace("0.1", "0.2"))
-    spec(project, toy=OTHER, twin=RUN, third=RUN)
+    spec(project, toy=OTHER, twin=RUN)
     is_refused(project, "for toy, cell was")
 
     spec(project, edited=OTHER)
@@ -361,12 +361,12 @@ def test_another_default_or_none_is_refused_even_with_keep(project, axis, edit, 
 
 
 CACHING = """
-import os, time
+import os
 
 def run(M, seed):
     if not os.path.exists(cache := {name}):
         with open("draft", "w") as draft:
-            print(open("c.txt").read(), time.time(), file=draft)
+            print(open("c.txt").read(), file=draft)
         os.replace("draft", cache)
     return float(open(cache).read().split()[0]) / M
 """

@@ -12,6 +12,7 @@ from storage.groups import Axes, Group, Values, fill_value
 from sweeps.errors import InputError
 from sweeps.operations.merging import agreement
 from sweeps.operations.merging.holdings import Holding, settled
+from sweeps.operations.merging.outside_files import with_our_paths
 from sweeps.results import Mask, Results
 from sweeps.scope import restricted
 
@@ -26,6 +27,7 @@ def emptied(holding: Holding) -> Holding:
 
 def united(ours: Holding, theirs: Holding) -> tuple[Holding, int]:
     """Ours with the settled entries of theirs, and how many are new. Raises if they disagree."""
+    theirs = with_our_paths(ours, theirs)
     agreement.refuse_different(ours, theirs)
     agreement.refuse_unstorable(ours, theirs)
     results = ours.results.widened(theirs.results.axes)

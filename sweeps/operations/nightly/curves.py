@@ -52,6 +52,7 @@ class Curve:
     timing: Timing
     is_nested: bool
     goals: tuple[Goal, ...]
+    time_limit: float = math.inf
 
     def best_step(self, longest_cell: float) -> Step | None:
         """The most gain for the cost, with no cell that takes longer than so many seconds."""
@@ -95,7 +96,8 @@ class Curve:
     def larger_sizes(self, labels: tuple[float, ...]) -> list[float]:
         """The labels that may follow these, in order."""
         largest = max(labels, key=self.size_range.size_of)
-        return self.size_range.doublings(largest, self.barred, self.size_limit)
+        larger = self.size_range.doublings(largest, self.barred, self.size_limit)
+        return [label for label in larger if self.seconds_at(label) <= self.time_limit]
 
     def _design(self, labels: tuple[float, ...], seeds: int) -> Design:
         return Design(tuple(sorted(map(self.size_range.size_of, labels))), seeds)

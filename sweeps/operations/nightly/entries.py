@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from sweeps.operations.nightly.curves import Curve, Step
 from sweeps.operations.nightly.rounds import Choice
 from sweeps.results import Mask, Results
 from sweeps.scope import Withdrawn
-from sweeps.studies.study import Study
+from sweeps.studies.study import MOST_ENTRIES, Study
 
 Flags = NDArray[np.bool_]
 
@@ -81,6 +82,15 @@ def labels_for(
         seeds = np.arange(count + len(barred))
         labels[SEED.name] = seeds[~np.isin(seeds, barred)][:count]
     return labels
+
+
+def has_room(
+    study: Study, results: Results, withdrawn: Withdrawn, choices: Sequence[Choice]
+) -> bool:
+    """Whether the stored axes may gain the labels of some steps."""
+    labels = labels_for(study, results, withdrawn, choices)
+    lengths = (len(np.union1d(axis, labels.get(dim, axis))) for dim, axis in results.axes.items())
+    return math.prod(lengths) <= MOST_ENTRIES
 
 
 def entries_for(

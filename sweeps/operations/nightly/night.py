@@ -5,24 +5,23 @@ from __future__ import annotations
 import json
 import logging
 import math
+import random
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import xarray as xr
 
 from sweeps.drift import BUDGET_SECONDS, find_drift
 from sweeps.execution.job import Job
-from sweeps.operations.nightly import history
+from sweeps.operations.nightly import failures, history
 from sweeps.operations.nightly.costs import Footprint
 from sweeps.operations.nightly.curves import Curve
-from sweeps.operations.nightly.entries import CurveEntries, entries_for, labels_for
+from sweeps.operations.nightly.entries import CurveEntries, entries_for, has_room, labels_for
 from sweeps.operations.nightly.outlook import outlook
 from sweeps.operations.nightly.prospects import Prospects
 from sweeps.operations.nightly.rounds import Choice, choose
 from sweeps.results import Mask, grow_all
-from sweeps.studies.study import axes_of
 from sweeps.sweep import Sweep
 
 DRIFT_CELLS = 3
@@ -52,6 +51,7 @@ class Night:
         """Why no more cells are added, once that is so."""
         self._remarks: dict[str, list[str]] = {name: [] for name in sweep.studies}
         self._before = {name: history.stored_verdicts(sweep.writer, name) for name in sweep.studies}
+        self._failed_before = {name: failures.added_failures(sweep, name) for name in sweep.studies}
         self._exponents: dict[str, xr.Dataset] = {}
         self._curves: dict[str, list[Curve]] = {}
         """Like `_exponents`, only of the experiments that have gained no cell since."""
@@ -64,7 +64,7 @@ class Night:
         self._is_recorded = False
 
     def note_jobs(self) -> None:
-        """Take in the jobs since the last call, and raise an alarm where their cells failed."""
+        """Take in the jobs since the last call."""
         jobs = self.sweep.jobs[self._jobs_noted :]
         self._jobs_noted += len(jobs)
         for job in jobs:
@@ -74,21 +74,24 @@ class Night:
             self._cells[name] += job.computed
             self._seconds[name] += job.seconds
             self._note_footprint(job)
-        for job in {job.conditions.experiment: job for job in jobs}.values():  # After any retries.
-            self._note_failures(job)
+            self._remarks[name] += failures.sizes_given_up(self.sweep, job)
 
     def check_drift(self) -> None:
         """Rebuild a few cells of earlier runs. If any has drifted, no cells are added."""
-        sweep, rebuilt = self.sweep, 0
-        seconds = min(DRIFT_SHARE * self._table.budget / len(sweep.results), BUDGET_SECONDS)
-        for name, results in sweep.results.items():
+        sweep, budget, rebuilt = self.sweep, self._table.budget, 0
+        ends = time.time() + DRIFT_SHARE * budget
+        seconds = min(DRIFT_SHARE * budget / len(sweep.results), BUDGET_SECONDS)
+        # Not seeded, so that short nights come to every experiment in time.
+        for name in random.sample(list(sweep.results), len(sweep.results)):
             sweep.check_stop()
+            if rebuilt and time.time() > ends:
+                break
+            study, results = sweep.studies[name], sweep.results[name]
             old = results.done() & results.without(sweep.withdrawn(name))
-            old[results.seconds > self._table.budget] = False
+            old[results.seconds > budget / 2] = False
             for job in sweep.jobs:
                 if job.conditions.experiment == name:
                     old[job.work.cells] = False
-            study = sweep.studies[name]
             count, drift = find_drift(study, results, old, sweep.runners, DRIFT_CELLS, seconds)
             rebuilt += count
             for line in drift:
@@ -105,7 +108,7 @@ class Night:
             return
         for name in sweep.studies:
             if not self._rounds:
-                self._retry(name)
+                failures.retry_added(sweep, name)
             if name not in self._curves:
                 self._curves[name] = self._prospects(name).curves()
         self._rounds += 1
@@ -139,6 +142,9 @@ class Night:
                 results.set_pending(unfinished, pending=False)
                 results.flush()
                 self._exponents.pop(name, None)
+            newly = max(failures.added_failures(sweep, name) - self._failed_before[name], 0)
+            if count := sweep.failed_cells(name) + newly:
+                self._alarm(name, f"{count:,} cells of {name} failed; `eignet show` says why")
             exponents = self.exponents(name)
             for line in history.turned_slower(sweep.writer, name, exponents):
                 self._alarm(name, line)
@@ -171,6 +177,10 @@ class Night:
             name: (sweep.studies[name], sweep.results[name], sweep.withdrawn(name), choices)
             for name, choices in chosen.items()
         }
+        for name in [name for name in steps if not has_room(*steps[name])]:
+            self._curves[name] = []
+            self._remarks[name].append(f"{name} has as many entries as a store allows.")
+            del steps[name]
         grow_all({sweep.results[name]: labels_for(*steps[name]) for name in steps})
         entries = {name: entries_for(*steps[name]) for name in steps}
         for name in steps:
@@ -188,30 +198,6 @@ class Night:
     def _alarm(self, name: str, line: str) -> None:
         self.alarms.append(line)
         self._remarks[name].insert(0, line)  # A summary shows only the first few.
-
-    def _of_listed_sizes(self, name: str) -> Mask:
-        study, results = self.sweep.studies[name], self.sweep.results[name]
-        size = study.declaration.size
-        return results.on(results.axes | {size: axes_of(study)[size]})
-
-    def _retry(self, name: str) -> None:
-        """Let added cells that failed be tried again; at added sizes, only with a longer budget."""
-        sweep, results = self.sweep, self.sweep.results[name]
-        failed = results.failed() & results.without(sweep.withdrawn(name)) & ~sweep.on_grid(name)
-        if failed.any() and self._table.budget <= history.longest_budget(sweep.writer, name):
-            failed &= self._of_listed_sizes(name)
-        results.set_pending(failed, pending=True)
-
-    def _note_failures(self, job: Job) -> None:
-        """A failure at a size that a night chose is no fault of the study. It ends that curve."""
-        name, results = job.conditions.experiment, job.results
-        failed = np.zeros_like(results.failed())
-        failed[job.work.cells] = results.failed()[job.work.cells] & job.work.entries
-        listed = self._of_listed_sizes(name)
-        if count := int((failed & listed).any(axis=1).sum()):
-            self._alarm(name, f"{count:,} cells of {name} failed; `eignet show` says why")
-        for reason in results.reasons(failed & ~listed)["failed"]:
-            self._remarks[name].append(f"{name} cannot have a size that was tried: {reason}")
 
     def _note_footprint(self, job: Job) -> None:
         if job.computed and job.peak_memory:

@@ -13,6 +13,7 @@ import xarray as xr
 from sweeps.experiments.axes import SEED, Role
 from sweeps.fitting.advice import MOST_SEEDS
 from sweeps.fitting.variables import NEEDS, stored_name
+from sweeps.fitting.window import FEWEST_SIZES
 from sweeps.operations.nightly.costs import Footprint, Timing, largest_size_in_memory, most_telling
 from sweeps.operations.nightly.curves import Curve
 from sweeps.operations.nightly.entries import CurveEntries
@@ -30,11 +31,13 @@ from sweeps.studies.study import MOST_ENTRIES
 
 _READ = (
     *("model", "low", "high", "misfit_share", "window_from", "window_to"),
-    *("exponent", "prefactor", "floor"),
+    *("exponent", "prefactor", "floor", "fitted_sizes"),
     *("theory", "theorem", "verdict", "reason", "cause", "advice", *NEEDS),
 )
 _NEAR_FLOOR = 0.5
 """A curve whose error is within this share of its floor gains nothing from larger sizes."""
+_SEEDS_IN_VAIN = 4
+"""A curve gets no more seeds once so many in a row have given nothing."""
 _ROOM_FOR_SIZES = 4
 """Seeds are capped so that the axis of sizes can still grow to so many times the spec's."""
 
@@ -66,10 +69,12 @@ class Prospects:
         self._given_window = sorted(exponents.attrs.get("window", (0, math.inf)))
         listed = study.labels[study.declaration.size]
         reach = DEFAULT_REACH * float(max(listed)) if study.declaration.takes_any_size else 0
+        is_width = exponents.attrs["against"].startswith("1/")
+        may_be_width = not is_width and self._labels.max() < 1  # Which way it grows is unknown.
         self.size_range = SizeRange(
-            table.max_size or reach,
+            0 if may_be_width else table.max_size or reach,
             is_whole=self._labels.dtype.kind == "i",
-            is_width=exponents.attrs["against"].startswith("1/"),
+            is_width=is_width,
         )
         self.footprint = most_telling(footprints, self.size_range)
         curves, sizes, _, measures = entries.done.shape
@@ -110,6 +115,11 @@ class Prospects:
         entries, size_of = self.entries, self.size_range.size_of
         has_result = entries.measurable[number].any(axis=1)
         labels = self._labels[has_result].tolist()
+        filled = dict(zip(labels, entries.seeds_tried[number, has_result].tolist(), strict=True))
+        first, last = self._given_window
+        fitted = {label: count for label, count in filled.items() if first <= label <= last}
+        begun = entries.seeds_begun[number]
+        has_run_out = not entries.done[number].any(axis=(0, 2))[begun][-_SEEDS_IN_VAIN:].any()
         sizes = np.array([size_of(label) for label in labels])
         order = np.argsort(sizes)
         seconds = np.nan_to_num(self._seconds[number, has_result])
@@ -124,15 +134,16 @@ class Prospects:
         )
         return Curve(
             number,
-            filled=dict(zip(labels, entries.seeds_tried[number, has_result].tolist(), strict=True)),
-            seeds=int(entries.seeds_begun[number].sum()),
-            most_seeds=self._most_seeds,
+            filled=fitted or filled,
+            seeds=int(begun.sum()),
+            most_seeds=0 if has_run_out else self._most_seeds,
             size_range=self.size_range,
             barred=frozenset([*in_vain, *entries.withdrawn_sizes]),
             size_limit=min(limits),
             timing=timing,
             is_nested=entries.study.declaration.nested,
             goals=(),
+            time_limit=entries.study.table.time_limit or math.inf,
         )
 
     def _measures(self, curve: Curve) -> Iterator[tuple[int, Fit, Window]]:
@@ -147,7 +158,10 @@ class Prospects:
             else:
                 start = allowed[0]
                 end = max(map(size_of, self._labels[measurable[:, measure]].tolist()))
-            goes_on = end >= largest and not _is_at_floor(fit, end)
+            # Labels merge into one point where the real size, such as `neurons`, stops growing.
+            labels = sum(start <= size_of(label) <= end for label in curve.filled)
+            is_saturated = bool(fit["model"]) and labels > 2 * fit["fitted_sizes"] + FEWEST_SIZES
+            goes_on = end >= largest and not is_saturated and not _is_at_floor(fit, end)
             end = allowed[1] if goes_on else min(end, allowed[1])
             yield measure, fit, Window(start, end, float(np.nan_to_num(fit["misfit_share"])))
 

@@ -28,11 +28,14 @@ class SizeRange:
         return 1 / label if self.is_width else label
 
     def doublings(self, label: float, barred: Collection[float], limit: float) -> list[float]:
-        """The labels of twice, four times, … this one's size, up to the size `limit`."""
+        """The labels of twice, four times, … this one's size, up to the size `limit`.
+
+        One `barred` label is passed over, and two in a row are the end.
+        """
         found: list[float] = []
         while True:
-            label = label / 2 if self.is_width else label * 2
-            if self.size_of(label) > min(limit, self.max_size):
+            last, label = label, label / 2 if self.is_width else label * 2
+            if self.size_of(label) > min(limit, self.max_size) or {last, label} <= set(barred):
                 return found
             if label not in barred:
                 found.append(label)

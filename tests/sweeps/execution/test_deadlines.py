@@ -26,14 +26,16 @@ def compute_past_deadline(project, seconds, grid, cell, more="", workers=1):
         deadline = time.time()
         job = sweep.compute("toy", deadline=deadline)
         overrun = time.time() - deadline
-        assert project.done() == job.computed - job.failed_cells()  # Saved, before the run ends.
+        assert (
+            project.done() == job.computed - job.results.failed().sum()
+        )  # Saved, before the run ends.
     return job, overrun
 
 
 def test_a_long_cell_is_finished_and_the_batches_behind_it_are_not_begun(project):
     grid = "M = 1\nseed = { count = 3 }"
     job, _ = compute_past_deadline(project, 1.2, grid, "1-0")
-    assert (job.computed, job.failed_cells()) == (1, 0)
+    assert (job.computed, job.results.failed().sum()) == (1, 0)
 
 
 @pytest.mark.full
@@ -55,7 +57,7 @@ def test_thousands_of_short_cells_end_soon_after_it_and_the_rest_stay_pending(pr
 
 def test_the_time_limit_still_holds(project):
     job, _ = compute_past_deadline(project, 60, "M = 1\nseed = [0, 1]", "1-0", "time_limit = 0.5")
-    assert (job.computed, job.failed_cells()) == (1, 1)
+    assert (job.computed, job.results.failed().sum()) == (1, 1)
     assert "time limit of 0.5 s" in project.results().reason.sel(seed=0).item()
 
 
@@ -66,4 +68,4 @@ def test_a_calls_own_time_limit_holds_too_and_the_sweep_can_go_on(project):
     with open_sweep(project.spec, workers=1) as sweep:
         assert sweep.compute("toy", deadline=0).computed == 0
         job = sweep.compute("toy", deadline=time.time() + 30, time_limit=1)
-    assert (job.computed, job.failed_cells()) == (2, 1)
+    assert (job.computed, job.results.failed().sum()) == (2, 1)

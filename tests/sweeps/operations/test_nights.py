@@ -3,6 +3,7 @@
 import pytest
 
 from storage import Status
+from sweeps.operations.nightly import entries
 from sweeps.operations.nightly import night as nights
 
 HEAD = """
@@ -162,3 +163,43 @@ def test_networks_get_sizes_by_default_and_the_same_errors_as_a_spec_would(proje
     )
     project.run(store=project.folder / "whole.zarr")
     assert project.results(store=project.folder / "whole.zarr").error.equals(grown.error)
+
+
+def test_seeds_that_only_fail_are_given_up_after_one_alarm(project):
+    project.write("model.py", "def run(M, seed): return [1, 2, 3][seed] * M ** -(1 + seed / 9)")
+    project.configure("M = [2, 4, 8]\nseed = [0, 1, 2]")
+    assert (len(project.night().alarms), project.night().alarms) == (1, [])
+    assert project.results().sizes["seed"] <= 16
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("body", "grid", "more", "largest"),
+    [
+        ("0.0", [8, 16], "", 2**13),
+        ("{'error': 1 + min(M, 32) % 3, 'neurons': min(M, 32)}", [8, 16, 32], "", 2**14),
+        ("M", [0.1], "", 0.1),
+        ("time.sleep(M / 640) or M**-0.5", [16, 32, 64], "time_limit = 0.3\n", 128),
+    ],
+)
+def test_no_size_is_added_in_vain(project, body, grid, more, largest):
+    project.write("model.py", f"import time\ndef run(M): return {body}")
+    project.configure(f"M = {grid}", more + limits("max_size = 1e12"))
+    project.night()
+    assert project.results().M.max() <= largest
+    assert (project.results().status != Status.FAILED).all()
+
+
+@pytest.mark.full
+def test_seeds_go_only_to_the_given_window(project):
+    project.configure(more="[fit]\nwindow = [4, 64]\n[nightly]\nwidth = 9")
+    project.night()
+    assert project.results().error.sel(alpha=1).count("seed").values.tolist() == [8, 8, 8, 3]
+
+
+@pytest.mark.full
+def test_a_night_never_grows_a_store_past_what_its_spec_may_open(project, monkeypatch):
+    monkeypatch.setattr(entries, "MOST_ENTRIES", 100)
+    project.configure(more="[nightly]\nwidth = 1e-9")
+    project.night()
+    assert 24 < project.results().status.size <= 100
