@@ -56,6 +56,8 @@ class Score(NamedTuple):
     worst_coverage: float
     """Of any morning."""
     slower: float
+    worst_slower: float
+    """Of any morning."""
     ever_slower: float
     """On some morning."""
     definite: float
@@ -112,7 +114,12 @@ def score(setting: Setting, studies: int = STUDIES) -> Score:
     slower = np.array([fit.verdict.values == "slower" for fit in fits])
     definite = float((fits[-1].verdict != "inconclusive").mean())
     return Score(
-        coverage[-1], min(coverage), slower[-1].mean(), slower.any(axis=0).mean(), definite
+        coverage[-1],
+        min(coverage),
+        slower[-1].mean(),
+        slower.mean(axis=1).max(),
+        slower.any(axis=0).mean(),
+        definite,
     )
 
 
@@ -137,7 +144,7 @@ BENT = [
 
 def main() -> None:
     columns = ["curve", "σ", "ρ", "cost ∝ M^", "width", "true / claimed"]
-    columns += ["covered", "at worst", "slower", "ever", "definite"]
+    columns += ["covered", "at worst", "slower", "at worst", "ever", "definite"]
     for settings, studies in ((SETTINGS, STUDIES), (BENT, STUDIES // 10)):
         rows = ([*one, *(f"{x:.1%}" for x in score(one, studies))] for one in settings)
         print_table(columns, rows)

@@ -91,7 +91,7 @@ def test_stopping_early_spoils_no_interval(setting, studies):
     found = score(setting, studies)
     assert found.worst_coverage >= 0.92
     assert found.definite > 0.95
-    assert found.ever_slower < 0.02 if setting.true_share == 1 else found.slower > 0.95
+    assert found.worst_slower < 0.02 if setting.true_share == 1 else found.slower > 0.95
 
 
 @pytest.mark.full
