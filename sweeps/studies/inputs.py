@@ -129,6 +129,8 @@ class Inputs:
 
     def _note_made(self, name: str, mark: tuple[int, int] | None) -> bool:
         """True if that is to be stored."""
+        if name in self._bundle.digests:  # It was there before the run, whatever a runner thinks.
+            return False
         self._made_in_this_run.add(name)
         if name in self.digests:
             is_new = name not in self.made

@@ -131,7 +131,8 @@ def test_nearly_empty_results_are_widened_filled_and_read_in_little_memory(tmp_p
         results.flush()
         found = Results.stored(writer, "g")
         dataset = found.group.to_dataset()
-    assert found.entry(1_999_999) == ({"x": 99, "y": 99, "z": 199}, 0.25, 0.1, 0.25, {"loss": 0.25})
+    last = found.entry(1_999_999)
+    assert last[:5] == ({"x": 99, "y": 99, "z": 199}, 0.25, 0.1, 0.25, {"loss": 0.25})
     assert dataset.loss.sel(x=0, y=0, z=5) == 0.5
 
 

@@ -125,7 +125,8 @@ def test_the_second_night_gives_what_changed_and_its_alarms(nights):
 def test_a_later_run_is_told_apart_from_the_night(nights, tmp_path):
     project = Project(tmp_path)
     shutil.copytree(nights[0].folder, tmp_path, dirs_exist_ok=True)
-    configure(project, ("noisy", "quiet"), 1, OTHER.replace("other", "newer"))
+    newer = OTHER.replace("other", "newer") + "\ngrid = { M = [3, 5, 7] }"  # So it is no new name.
+    configure(project, ("noisy", "quiet"), 1, newer)
     project.run()
     tree = fitted_tree(project.store)
     text = text_of(tree)
