@@ -122,10 +122,6 @@ class Writer(Store):
             if emptied:
                 self.place.delete([f"{path}/{ROOT}" for path in emptied])
 
-    def annotate(self, path: str, attrs: Mapping[str, Any]) -> None:
-        """Change some of a group's attributes."""
-        self.commit({}, annotations={path: attrs})
-
     def amend(self, path: str, group: Group) -> None:
         """Give stored results the attributes of a group, and its new variables, still blank.
 

@@ -18,7 +18,7 @@ from sweeps.archives import was_just_dropped
 from sweeps.drift import Rebuilt, cell_named, rebuild
 from sweeps.errors import ClusterError, StaleError
 from sweeps.execution.batch import Batch
-from sweeps.execution.job import batch_of, conditions_of
+from sweeps.execution.job import batch_of, conditions_for_workers
 from sweeps.execution.pool import Pool
 from sweeps.execution.supervision import Conditions
 from sweeps.experiments.base import ABSOLUTE_ROUNDING, RELATIVE_ROUNDING
@@ -77,10 +77,7 @@ def _kept(match: Match, store: Store, runners: Runners, pool: Pool) -> Match:
     edits = " and ".join(found.changes.edits)
     log.info("%s: %s; rebuilding %s cells to compare.", study.name, edits, f"{len(work):,}")
 
-    conditions = conditions_of(study, runners)
-    if not pool.is_local:
-        bundle = study.bundle.packed(found.inputs.digests)
-        conditions = replace(conditions, bundle=bundle, versions=versions())
+    conditions = conditions_for_workers(study, runners, found.inputs, are_local=pool.is_local)
     edited = found.inputs.accept_changes()
     reads: set[Read] = set()
     for batch, fresh in _on_workers(pool, conditions, _pieces(work, results)):

@@ -61,7 +61,7 @@ def open_sweep(
         except StoreError as error:
             raise type(error)(f"{loaded.source}: store: {error}") from None
         matches = matches_of(studies, writer, runners, in_spec=loaded.experiments, keep=keep)
-        matches = [upgraded(match, writer, runners) for match in matches]
+        matches = upgraded(matches, writer, runners)
         stale = stale_among(matches)
         if not recompute and not (keep and all(one.may_be_kept for one in stale.values())):
             refuse_stale(loaded.source, stale, writer)

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from storage.groups import Group
 from storage.writer import Writer
 from sweeps.errors import StoppedError
-from sweeps.execution.job import Job, batch_of, conditions_of
+from sweeps.execution.job import Job, batch_of, conditions_for_workers
 from sweeps.execution.pool import Capacity, Pool
 from sweeps.execution.supervision import Conditions
 from sweeps.isolation.runner import Runners
@@ -30,7 +30,6 @@ from sweeps.studies import questions
 from sweeps.studies.requests import Request
 from sweeps.studies.study import axes_of
 from sweeps.studies.survey import all_inadmissible
-from sweeps.versions import versions
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -136,14 +135,13 @@ class Sweep:
                 self.stop()
                 raise
 
-    def connect(self) -> None:
-        """Start the cluster now. Some classes can be started only from the main thread."""
-        self._pool.connect()
-
     def connect_if_needed(self) -> None:
-        """Start the cluster now, if a cell of the spec is waiting to start."""
+        """Start the cluster now, if a cell of the spec is waiting to start.
+
+        Some classes of cluster can be started only from the main thread.
+        """
         if any(self._to_start.values()):
-            self.connect()
+            self._pool.connect()
 
     def start_early(self, name: str) -> None:
         """Start an experiment's missing cells, for a later `compute` to take over."""
@@ -266,11 +264,8 @@ class Sweep:
         return job
 
     def _conditions(self, name: str) -> Conditions:
-        conditions = conditions_of(self.studies[name], self.runners)
-        if self._pool.is_local:
-            return conditions
-        bundle = conditions.bundle.packed(self._inputs[name].digests)
-        return replace(conditions, bundle=bundle, versions=versions())
+        study, inputs = self.studies[name], self._inputs[name]
+        return conditions_for_workers(study, self.runners, inputs, are_local=self._pool.is_local)
 
     def _log_outcome(self, job: Job, entries: Mask) -> None:
         """Give each reason for which some of these entries have no result, once."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,14 +25,19 @@ CELLS = 6
 _MAY_SHARE = re.compile(rb"random|rvs|sample|shuffle|torch|chdir")
 
 
-def upgraded(match: Match, store: Store, runners: Runners) -> Match:
-    """The match, which is stale if its errors come out otherwise now that cells start afresh."""
+def upgraded(matches: Iterable[Match], store: Store, runners: Runners) -> list[Match]:
+    """The matches, each stale if its errors come out otherwise now that cells start afresh."""
+    scope = Scope.of(store)
+    return [_upgraded(match, store, scope, runners) for match in matches]
+
+
+def _upgraded(match: Match, store: Store, scope: Scope, runners: Runners) -> Match:
     if not match.found or match.found.changes.stale:
         return match
     if match.archive:
         is_old = "numerics" not in store.attributes(match.found.path)
     else:
-        is_old = not Scope.of(store).knows(match.found.path)
+        is_old = not scope.knows(match.found.path)
     if not (is_old and _depended_on_other_cells(match, store, runners)):
         return match
     changes = Changes(redefinitions=["its cells shared a random generator or a changed folder"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from sweeps.isolation.runner import Runners
 from sweeps.results import Mask, OpenResults, Results
 from sweeps.studies.inputs import Inputs
 from sweeps.studies.study import Study
+from sweeps.versions import versions
 
 FIRST_FAILURES = 6
 """After so many chains have failed, with no success ever, a job is put on trial."""
@@ -33,6 +35,16 @@ def conditions_of(study: Study, runners: Runners) -> Conditions:
     """The conditions of a study's cells, for runners on this machine."""
     memory_limit = study.table.memory_limit and int(study.table.memory_limit)
     return Conditions(study.name, runners, study.bundle, study.table.time_limit, memory_limit)
+
+
+def conditions_for_workers(
+    study: Study, runners: Runners, inputs: Inputs, *, are_local: bool
+) -> Conditions:
+    """Workers on other machines also get the study's files, and our versions to match."""
+    conditions = conditions_of(study, runners)
+    if are_local:
+        return conditions
+    return replace(conditions, bundle=study.bundle.packed(inputs.digests), versions=versions())
 
 
 class Job:

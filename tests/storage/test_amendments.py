@@ -89,7 +89,7 @@ def test_an_amendment_counts_only_for_the_labels_and_the_stamps_that_it_follows(
     assert Store(store).attributes("g") == {"inputs": "loss"}
     lay_out(copy, early | amendment)
     assert Store(copy).attributes("g") == {}
-    opened.writer.annotate("g", {"inputs": "later"})
+    opened.writer.commit({}, annotations={"g": {"inputs": "later"}})
     assert files_of(store)[AMENDMENT] == amendment[AMENDMENT]
     assert Store(store).attributes("g") == {"inputs": "later"}
 

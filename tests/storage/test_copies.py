@@ -159,14 +159,14 @@ def test_just_the_entries_that_lack_a_figure_are_lost(opened, name, expected):
 def test_entries_are_lost_under_a_root_that_does_not_list_their_inputs(opened):
     store = opened.writer.place.path
     early_reader, early_root = Store(store), (store / "zarr.json").read_bytes()
-    opened.writer.annotate("g", {"inputs": '{"mesh.dat": "1f"}'})
+    opened.writer.commit({}, annotations={"g": {"inputs": '{"mesh.dat": "1f"}'}})
     enter(opened, 0, error=0.5, status=Status.DONE)
     assert early_reader.examine("g").lost == 0
 
     lay_out(copy := store.with_name("copy.zarr"), files_of(store) | {"zarr.json": early_root})
     assert find_damage(Store(copy)) == Damage(entries={"g": 1})
     with writing(copy) as writer:  # No other change of the attributes makes up for it.
-        writer.annotate("g", {"kappa": 1})
+        writer.commit({}, annotations={"g": {"kappa": 1}})
     assert statuses(copy) == [1, 0, 0, 0]
 
 

@@ -69,7 +69,7 @@ def restore_an_older_root(store):
 def test_a_writer_that_has_lost_its_store_changes_nothing(store, tmp_path, change, message):
     shutil.copy(store / "zarr.json", store.with_name("older.json"))
     with writing(store) as writer:
-        writer.annotate("g", {"note": 1})
+        writer.commit({}, annotations={"g": {"note": 1}})
         opened = OpenGroup(writer, "g", writer.read("g"))
         opened.put("status", np.arange(2), np.full(2, Status.PENDING))
         (store / "zarr.json").touch()
@@ -80,7 +80,7 @@ def test_a_writer_that_has_lost_its_store_changes_nothing(store, tmp_path, chang
             writer.check,
             opened.flush,
             lambda: writer.read("g"),
-            lambda: writer.annotate("g", {"note": 2}),
+            lambda: writer.commit({}, annotations={"g": {"note": 2}}),
             lambda: writer.commit({"g": results(3)}),
             lambda: writer.commit({"g": None}),
         ):

@@ -270,8 +270,8 @@ def test_a_file_of_points_may_be_renamed_but_not_replaced(project):
 @full
 @pytest.mark.parametrize("way", ["in the code", "in an older store", "in files", "from elsewhere"])
 def test_a_project_may_leave_its_data_behind(project, tmp_path, monkeypatch, way):
-    project.write("../shared/c.txt", "2")
-    monkeypatch.setenv("DATA", data := str(tmp_path / "shared/c.txt"))
+    project.write("../common/c.txt", "2")
+    monkeypatch.setenv("DATA", data := str(tmp_path / "common/c.txt"))
     source = "os.environ['DATA']" if way in ("in files", "from elsewhere") else repr(data)
     project.write("model.py", f"import os\ndef run(M): return float(open({source}).read()) / M")
     project.configure("M = [1, 2]", f'files = ["{data}"]' if way == "in files" else "")
@@ -285,23 +285,23 @@ def test_a_project_may_leave_its_data_behind(project, tmp_path, monkeypatch, way
     computes(project, 0)
     move(project, tmp_path / "two/still/deeper")
     Path(data).write_text("3")
-    is_refused(project, "shared/c.txt was edited")
+    is_refused(project, "common/c.txt was edited")
     Path(data).write_text("2")
     computes(project, 0)
 
 
 @full
 def test_data_that_is_reached_by_a_relative_path_must_move_along(project, tmp_path):
-    project.write("../shared/c.txt", "2")
-    project.write("model.py", "def run(M): return float(open('../shared/c.txt').read()) / M")
+    project.write("../common/c.txt", "2")
+    project.write("model.py", "def run(M): return float(open('../common/c.txt').read()) / M")
     project.configure("M = [1, 2]")
     project.run()
     move(project, tmp_path / "one/deeper")
-    is_refused(project, r"\.\./shared/c.txt is gone")
-    project.write("../shared/c.txt", "3")
-    is_refused(project, r"\.\./shared/c.txt was edited")
-    project.write("../shared/c.txt", "2")
-    (tmp_path / "shared/c.txt").write_text("4")
+    is_refused(project, r"\.\./common/c.txt is gone")
+    project.write("../common/c.txt", "3")
+    is_refused(project, r"\.\./common/c.txt was edited")
+    project.write("../common/c.txt", "2")
+    (tmp_path / "common/c.txt").write_text("4")
     computes(project, 0)
 
 
@@ -417,7 +417,7 @@ def test_an_undone_edit_brings_back_its_archive_and_archives_the_newer_results(p
     project.write("model.py", MODEL.replace("0.1", "0.3"))
     assert project.run(recompute=True).computed == 0
     with writing(project.store) as writer:
-        writer.annotate("archive/toy/2/results", {DROPPED: "all"})
+        writer.commit({}, annotations={"archive/toy/2/results": {DROPPED: "all"}})
     project.write("model.py", MODEL.replace("0.1", "0.2"))
     is_refused(project, "model.py was edited")
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from storage.groups import Axes, Group, Values, fill_value
+from storage.groups import Axes, Group, Values
+from storage.sparse import is_filled
 from sweeps.errors import InputError
 from sweeps.operations.merging import agreement
 from sweeps.operations.merging.holdings import Holding, settled
@@ -89,11 +90,11 @@ def _take(ours: Results, theirs: Results, new: Mask) -> None:
     for name, variable in ours.group.variables.items():
         values = variable.values
         if name in coordinates:
-            where = _is_blank(values)
+            where = ~is_filled(values)
         elif variable.dims == tuple(ours.axes):
             where = new.reshape(values.shape)
         else:  # As in a run, a cell that only gains a measure keeps its first outputs.
-            where = (cells & (~was_finished | _is_blank(values).ravel())).reshape(values.shape)
+            where = (cells & (~was_finished | ~is_filled(values).ravel())).reshape(values.shape)
         np.copyto(values, theirs.group.variables[name].values, where=where)
 
 
@@ -119,7 +120,7 @@ def _united_theory(ours: Holding, theirs: Holding, axes: Axes) -> Group | None:
     if not ours.theory:
         return theirs.theory.widened(axes)
     one, other = ours.theory.widened(axes), theirs.theory.widened(axes)
-    unknown = np.logical_and.reduce([_is_blank(x.values) for x in one.variables.values()])
+    unknown = np.logical_and.reduce([~is_filled(x.values) for x in one.variables.values()])
     _add_lacking(one, other)
     for name, variable in other.variables.items():
         np.copyto(one.variables[name].values, variable.values, where=unknown)
@@ -131,7 +132,7 @@ def _united_forecasts(ours: dict[str, Group], theirs: dict[str, Group]) -> dict[
     for kind in ours.keys() & theirs.keys():
         one, other = ours[kind].widened(theirs[kind].axes), theirs[kind].widened(ours[kind].axes)
         _add_lacking(one, other)
-        where = {name: _is_blank(variable.values) for name, variable in one.variables.items()}
+        where = {name: ~is_filled(variable.values) for name, variable in one.variables.items()}
         if "predicted_error" in where:
             where["predicted_error"] = _better_predicted(one, other)
         for name, variable in other.variables.items():
@@ -150,8 +151,3 @@ def _better_predicted(ours: Group, theirs: Group) -> Values:
     sizes = ours.axes["predicted_size"]
     is_further = (other * sizes).max(axis=-1) > (one * sizes).max(axis=-1)
     return np.where(is_further[..., None], other | ~one, other & ~one)[..., None, :]
-
-
-def _is_blank(values: Values) -> Values:
-    is_float = values.dtype.kind == "f"
-    return np.asarray(np.isnan(values) if is_float else values == fill_value(values.dtype))

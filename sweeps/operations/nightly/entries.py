@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from storage.groups import Axes
 from sweeps.experiments.axes import SEED
 from sweeps.operations.nightly.curves import Curve, Step
 from sweeps.operations.nightly.rounds import Choice
@@ -84,11 +85,8 @@ def labels_for(
     return labels
 
 
-def has_room(
-    study: Study, results: Results, withdrawn: Withdrawn, choices: Sequence[Choice]
-) -> bool:
-    """Whether the stored axes may gain the labels of some steps."""
-    labels = labels_for(study, results, withdrawn, choices)
+def has_room(results: Results, labels: Axes) -> bool:
+    """Whether the stored axes may gain these labels."""
     lengths = (len(np.union1d(axis, labels.get(dim, axis))) for dim, axis in results.axes.items())
     return math.prod(lengths) <= MOST_ENTRIES
 

@@ -172,19 +172,21 @@ class Night:
 
     def _request(self, chosen: Mapping[str, Sequence[Choice]]) -> dict[str, Mask]:
         """Make room in the store for some steps, and mark their entries as pending."""
-        sweep = self.sweep
-        steps = {
-            name: (sweep.studies[name], sweep.results[name], sweep.withdrawn(name), choices)
-            for name, choices in chosen.items()
-        }
-        for name in [name for name in steps if not has_room(*steps[name])]:
-            self._curves[name] = []
-            self._remarks[name].append(f"{name} has as many entries as a store allows.")
-            del steps[name]
-        grow_all({sweep.results[name]: labels_for(*steps[name]) for name in steps})
-        entries = {name: entries_for(*steps[name]) for name in steps}
-        for name in steps:
-            sweep.results[name].set_pending(entries[name], pending=True)
+        sweep, grids = self.sweep, {}
+        for name, choices in chosen.items():
+            study, results = sweep.studies[name], sweep.results[name]
+            labels = labels_for(study, results, sweep.withdrawn(name), choices)
+            if has_room(results, labels):
+                grids[name] = labels
+            else:
+                self._curves[name] = []
+                self._remarks[name].append(f"{name} has as many entries as a store allows.")
+        grow_all({sweep.results[name]: labels for name, labels in grids.items()})
+        entries = {}
+        for name in grids:
+            study, results = sweep.studies[name], sweep.results[name]
+            entries[name] = entries_for(study, results, sweep.withdrawn(name), chosen[name])
+            results.set_pending(entries[name], pending=True)
         return entries
 
     def _prospects(self, name: str) -> Prospects:

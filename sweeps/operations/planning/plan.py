@@ -57,7 +57,7 @@ def plan_sweep(
         studies = studies_of(loaded, runners, only)
         stored = Store(loaded.location(store), missing_ok=True)
         matches = matches_of(studies, stored, runners, in_spec=loaded.experiments, keep=keep)
-        matches = [upgraded(match, stored, runners) for match in matches]
+        matches = upgraded(matches, stored, runners)
         stale = stale_among(matches)
         lost = [name for name, changes in stale.items() if not (keep and changes.may_be_kept)]
         matches = [match.afresh() if match.given.name in lost else match for match in matches]

@@ -61,7 +61,9 @@ def copied(store, name):
 
 def annotate(store, **attrs):
     with writing(store) as writer:
-        writer.annotate("toy", {key: json.dumps(value) for key, value in attrs.items()})
+        writer.commit(
+            {}, annotations={"toy": {key: json.dumps(value) for key, value in attrs.items()}}
+        )
 
 
 def contents(store):

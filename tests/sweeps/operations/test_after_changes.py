@@ -20,13 +20,17 @@ def run(M):
 """
 
 
-def test_a_deleted_cache_must_come_out_the_same(project, monkeypatch):
+def delete_cache_and_extend(project, monkeypatch, next_contents):
     project.write("model.py", CACHED)
     project.configure("M = [1, 2, 4]")
     project.run()
     (project.folder / "cache").unlink()
-    monkeypatch.setenv("CACHED", "5")
+    monkeypatch.setenv("CACHED", next_contents)
     project.configure("M = [1, 2, 4, 8]")
+
+
+def test_a_deleted_cache_must_come_out_the_same(project, monkeypatch):
+    delete_cache_and_extend(project, monkeypatch, "5")
     with pytest.raises(StaleError, match="made cache again with other contents"):
         project.run()
     assert project.done() == 3
@@ -34,12 +38,7 @@ def test_a_deleted_cache_must_come_out_the_same(project, monkeypatch):
 
 @full
 def test_a_cache_with_other_bytes_and_the_same_results_can_be_kept(project, monkeypatch):
-    project.write("model.py", CACHED)
-    project.configure("M = [1, 2, 4]")
-    project.run()
-    (project.folder / "cache").unlink()
-    monkeypatch.setenv("CACHED", "1.0")
-    project.configure("M = [1, 2, 4, 8]")
+    delete_cache_and_extend(project, monkeypatch, "1.0")
     with pytest.raises(StaleError):
         project.run()
     assert project.run(keep=True).computed == 1
