@@ -40,6 +40,7 @@ NUMERICS = {
     "targets on data": 1,
     # Measurements.
     "norms up to p = 2": 1,
+    "split L² errors": 2,
     "norms past p = 2": 2,
     "norms of own targets": 2,
     "norms on data": 1,

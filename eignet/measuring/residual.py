@@ -10,10 +10,11 @@ from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.kernels.differentiable import require_bessel, require_derivatives
 from eignet.measuring.own_checks import OwnChecks
+from eignet.measuring.split.estimate import split_norm
 from eignet.measuring.suspects import suspects
 from eignet.measuring.tail import with_tail
-from eignet.network import Network
-from eignet.operators import IDENTITY, Bessel, Operator, without_factors
+from eignet.network import DrawnNetwork, Network
+from eignet.operators import IDENTITY, Bessel, Derivative, Operator, without_factors
 from eignet.probing.norms import (
     Measurement,
     check_exponent,
@@ -107,15 +108,28 @@ class Residual:
         return Magnitudes(self._truth.values, self._network_at)
 
     @cached_property
+    def _magnitudes_in_parts(self) -> Magnitudes:
+        """For a measurement that evaluates the network too seldom to need it in memory."""
+        if not isinstance(self._network, DrawnNetwork):
+            return self._magnitudes
+        return Magnitudes(self._truth.values, self._network.in_parts(self._operator))
+
+    @cached_property
     def _peaks(self) -> Peaks:
-        places, budget = suspects(self._network, self._target.space)
+        network = self._network
+        if isinstance(network, DrawnNetwork) and not network.can_be_held:
+            network = next(network.parts())
+        places, budget = suspects(network, self._target.space)
         return find_peaks(self._magnitudes, self._bandwidth, len(self._network), budget, places)
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""
         target = self._target
         check_measurable(self._network.kernel, target, p, self._operator)
-        found = self._sampled_norm(p)
+        found = None
+        if p == 2 and isinstance(self._operator, Derivative | Bessel):
+            found = split_norm(self._network, target, self._operator, self._truth.values.function)
+        found = found or self._sampled_norm(p)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
         found = found._replace(unresolved=self._why_unresolved(found.value, p) or found.unresolved)
@@ -135,8 +149,10 @@ class Residual:
             return integral_norm(
                 self._magnitudes, p, self._peaks, max(patches, checks.patches), rounds
             )
+        if p > 2:
+            return integral_norm(self._magnitudes, p, self._peaks, patches)
         # A built-in target hides no feature, and up to p = 2 the network's own peaks weigh little.
-        return integral_norm(self._magnitudes, p, self._peaks if p > 2 else None, patches)
+        return integral_norm(self._magnitudes_in_parts, p, None, patches)
 
     def _why_unresolved(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""

@@ -20,7 +20,7 @@ from eignet.methods.declarations import (
     rougher_than_declared,
     smoothness_note,
 )
-from eignet.network import Network
+from eignet.network import MOST_HELD, Network
 from eignet.operators import IDENTITY, Operator
 from eignet.targets.base import Target
 from eignet.theory import NAN, Rate
@@ -54,7 +54,7 @@ class Method(ABC):
     nested = False
     """Whether a larger network continues a smaller one with the same seed."""
 
-    max_size = 1 << 26
+    max_size = MOST_HELD
     """The most neurons that may be asked for."""
 
     def __init__(self, kernel: Kernel, target: Target) -> None:

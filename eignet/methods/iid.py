@@ -1,8 +1,11 @@
 """Networks of independent, identically distributed neurons (Theorems 3.1 to 3.5)."""
 
+import copy
 import itertools
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +21,7 @@ from eignet.methods.prediction import (
     sums_under,
 )
 from eignet.methods.spectral import SpectralMethod
+from eignet.network import DrawnNetwork, Network, part_size
 from eignet.operators import IDENTITY, Operator
 from eignet.series.base import Series
 from eignet.series.ridges import RidgeSeries
@@ -60,8 +64,11 @@ class Sampling(SpectralMethod):
     and N minimises that over 2^(i/16), or over the paper's 2^n if `dyadic`.
     """
 
+    max_size = 1 << 30
+
     def __init__(self, kernel: Kernel, target: Target, *, dyadic: bool = False) -> None:
         super().__init__(kernel, target)
+        self._choices: dict[int, _Choice] = {}
         self._stride = _STEPS_AN_OCTAVE if dyadic else 1
         self._moments: list[_Moments] = []
         self._latest: tuple[float, SignedMeasure] | None = None
@@ -139,7 +146,9 @@ class Sampling(SpectralMethod):
         return choices[:, 0], choices[:, 1], choices[:, 2]
 
     def _chosen(self, size: int) -> _Choice:
-        return self._choose(size, self.max_bandwidth)
+        if size not in self._choices:
+            self._choices[size] = self._choose(size, self.max_bandwidth)
+        return self._choices[size]
 
     def bandwidth(self, size: int) -> float:
         return self._chosen(size).bandwidth
@@ -192,16 +201,45 @@ class Sampling(SpectralMethod):
 
         return np.sqrt(moment(2 * order) / moment(0)) if order else np.ones_like(bandwidths)
 
-    def discretise(
-        self, polynomial: Series, size: int, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
+    def _measure_to_draw_from(self, polynomial: Series, size: int) -> SignedMeasure:
         bandwidth = self.bandwidth(size)
         if self._latest is None or self._latest[0] != bandwidth:
             self._latest = bandwidth, self._measure(polynomial, fine=True)
-        measure = self._latest[1]
+        return self._latest[1]
+
+    def discretise(
+        self, polynomial: Series, size: int, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        measure = self._measure_to_draw_from(polynomial, size)
         points, weights = measure.draw(size, rng)
         weights *= measure.variation / size
         return points, weights
+
+    @cached_property
+    def _center_width(self) -> int:
+        rng = np.random.default_rng(0)
+        return int(self.kernel.random_centers(self.target.space, 2, rng, spread=False).shape[1])
+
+    def _network(self, polynomial: Series, size: int, rng: np.random.Generator) -> Network:
+        """The network of `discretise`, which past one part is drawn only when it is needed."""
+        draws_its_own_way = type(self).discretise is not Sampling.discretise
+        if draws_its_own_way or size <= part_size(self._center_width):
+            return super()._network(polynomial, size, rng)
+        measure, start = self._measure_to_draw_from(polynomial, size), copy.deepcopy(rng)
+        # Whoever uses the generator next must not get the numbers that this network will draw.
+        rng.bit_generator.state = type(rng.bit_generator)(rng.integers(2**63, size=4)).state
+
+        def draw() -> Iterator[tuple[Array, Array]]:
+            for points, signs in measure.chunks(size, copy.deepcopy(start)):
+                yield self.kernel.adopt(points, signs * (measure.variation / size))
+
+        return DrawnNetwork(
+            self.kernel,
+            draw,
+            size=size,
+            width=self._center_width,
+            total_variation=measure.variation,
+        )
 
     def proved_rate(self, beta: float, gamma: float, p: float, a: float) -> Rate:
         rate = self.sampling_rate(beta, gamma, a)

@@ -41,15 +41,16 @@ class SpectralMethod(Method):
         for size in sizes:
             bandwidth = self.bandwidth(size)
             polynomial = self.source.series.filtered(min(bandwidth, 2 * self.max_bandwidth))
-            network = Network(
-                self.kernel, *self.kernel.adopt(*self.discretise(polynomial, size, rng))
-            )
+            network = self._network(polynomial, size, rng)
             reason = ""
             if bandwidth > self.max_bandwidth:
                 reason = f"the series resolve bandwidths only up to {self.max_bandwidth:.4g}"
             elif self._is_constant(polynomial):
                 reason = "the best network of this size approximates only the target's mean"
             yield Approximant(network, bandwidth, self.expected_error(size), reason)
+
+    def _network(self, polynomial: Series, size: int, rng: np.random.Generator) -> Network:
+        return Network(self.kernel, *self.kernel.adopt(*self.discretise(polynomial, size, rng)))
 
     def _is_constant(self, polynomial: Series) -> bool:
         """Whether it is nearly constant: the filter lets a trace of the first frequency through."""

@@ -25,8 +25,17 @@ def measuring_stream(*key: int) -> np.random.Generator:
 
 @lru_cache(maxsize=2 * ROUNDS)
 def probes(space: Space, stage: int) -> Rule:
-    """The points that a round of measuring adds. They are shared, so they cannot be written to."""
-    rule = space.probes(FIRST_ROUND << max(stage - 1, 0), measuring_stream(stage))
+    """The points that a round of measuring adds."""
+    return _shared(space.probes(FIRST_ROUND << max(stage - 1, 0), measuring_stream(stage)))
+
+
+@lru_cache(maxsize=16)
+def few_probes(space: Space, count: int) -> Rule:
+    """A rule of its own for each `count`, for the rest that a split error leaves to points."""
+    return _shared(space.probes(count, measuring_stream(ROUNDS, count)))
+
+
+def _shared(rule: Rule) -> Rule:
     for array in rule:
         array.flags.writeable = False
     return rule

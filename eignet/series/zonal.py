@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from eignet.arrays import Array, Function, Indices
+from eignet.series.bands import points_in_bands
 from eignet.series.base import BasisSeries, Series
 from eignet.series.cosines import CosineSeries
 from eignet.spaces.sphere import Sphere, polar_angle, polar_density, tangent
@@ -83,8 +84,7 @@ class ZonalSeries(Series):
         masses = self.at_angles(theta) * polar_density(self.space.dim, theta) * (np.pi / bands)
 
         def draw(chosen: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
-            angles = (chosen + rng.random(len(chosen))) * (np.pi / bands)
-            return self.space.at_angles(angles, rng), np.ones(len(chosen))
+            return points_in_bands(self.space.dim, bands, chosen, rng), np.ones(len(chosen))
 
         return Mixture(masses, draw)
 

@@ -1,56 +1,69 @@
 """Signed measures that neurons are drawn from."""
 
-from collections.abc import Callable
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from eignet.arrays import Array, Indices
 
 Draw = Callable[[Indices, np.random.Generator], tuple[Array, Array]]
-"""For each of some parts, in rising order, a random point of it and the sign there."""
+"""For each of some components, in rising order, a random point of it and the sign there."""
 
-_CHUNK = 1 << 16
+CHUNK = 1 << 16
+"""Points are drawn so many at a time, so that no temporary is large. Streams depend on it."""
 
 
-class SignedMeasure(Protocol):
+class SignedMeasure(ABC):
     """A signed measure ν."""
 
-    @property
-    def variation(self) -> float:
-        """The total variation V."""
+    variation: float
+    """The total variation V."""
+
+    @abstractmethod
+    def chunks(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        """What `draw` gives, `CHUNK` points at a time."""
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Independent points from |ν|/V, and the sign of ν at each."""
+        return gathered(self.chunks(count, rng), count)
 
 
-class Mixture:
-    """Σ_i masses[i] ν_i, where each part ν_i has total variation 1."""
+def gathered(chunks: Iterator[tuple[Array, Array]], count: int) -> tuple[Array, Array]:
+    """The next chunks of points and of numbers, end to end, until there are `count` of each."""
+    points, numbers, filled = np.empty((0, 0)), np.empty(count), 0
+    while filled < count:
+        some_points, some_numbers = next(chunks)
+        if len(some_numbers) == count:
+            return some_points, some_numbers
+        if not filled:
+            points = np.empty((count, some_points.shape[1]))
+        rows = slice(filled, filled + len(some_numbers))
+        points[rows], numbers[rows], filled = some_points, some_numbers, rows.stop
+    return points, numbers
 
-    def __init__(self, masses: Array, draw_parts: Draw) -> None:
+
+class Mixture(SignedMeasure):
+    """Σ_i masses[i] ν_i, where each component ν_i has total variation 1."""
+
+    def __init__(self, masses: Array, draw_components: Draw) -> None:
         self._masses = masses
-        self._draw_parts = draw_parts
+        self._draw_components = draw_components
         self.variation = float(np.abs(masses).sum())
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Independent points from |ν|/V, and the sign of ν at each."""
-        # Points come out grouped by part, in chunks, so that no temporary is as large as they.
+    def chunks(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        """The points come out grouped by component."""
         chances = np.abs(self._masses) if self.variation else np.ones(len(self._masses))
         ends = rng.multinomial(count, chances / chances.sum()).cumsum()
-        points, signs = np.empty((0, 0)), np.empty(count)
-        for start in range(0, count, _CHUNK):
-            stop = min(start + _CHUNK, count)
-            taken = np.diff(np.clip(ends, start, stop), prepend=start)
-            parts = np.repeat(np.arange(len(ends)), taken)
-            drawn, inner_signs = self._draw_parts(parts, rng)
-            if start == 0:
-                points = np.empty((count, drawn.shape[1]))
-            points[start:stop] = drawn
-            signs[start:stop] = inner_signs * np.sign(self._masses[parts])
-        return points, signs
+        for start in range(0, count, CHUNK):
+            stop = min(start + CHUNK, count)
+            first, last = np.searchsorted(ends, [start, stop - 1], side="right")
+            taken = np.diff(np.minimum(ends[first : last + 1], stop), prepend=start)
+            points, signs = self._draw_components(np.repeat(np.arange(first, last + 1), taken), rng)
+            yield points, signs * np.repeat(np.sign(self._masses[first : last + 1]), taken)
 
 
-class Carried:
+class Carried(SignedMeasure):
     """A measure moved to another space by a map of its points."""
 
     def __init__(self, measure: SignedMeasure, chart: Callable[[Array], Array]) -> None:
@@ -58,10 +71,8 @@ class Carried:
         self._chart = chart
         self.variation = measure.variation
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Independent points from |ν|/V, and the sign of ν at each."""
-        points, signs = self._measure.draw(count, rng)
-        return self._chart(points), signs
+    def chunks(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+        return ((self._chart(points), signs) for points, signs in self._measure.chunks(count, rng))
 
 
 def grid_measure(density: Array, chart: Callable[[Array], Array]) -> Mixture:

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import eignet
@@ -40,8 +40,6 @@ if TYPE_CHECKING:
     from eignet.operators import Operator
 
 OUTPUTS = ("neurons", "bandwidth", "total_variation", "expected_error")
-MOST_NUMBERS = 1 << 29
-"""In a network's centres: 4 GiB."""
 
 
 class NetworkExperiment(Experiment):
@@ -63,6 +61,8 @@ class NetworkExperiment(Experiment):
         used = {"sums and bases"}.union(*(part.numerics(setup, axes) for part in setup.parts))
         if "singularity" in used and any(a and setup.measuring.is_bessel(a) for a in axes["a"]):
             used.add("singularity under (I − Δ)^(a/2)")
+        if "norms up to p = 2" in used and 2 in axes["p"] and not setup.measuring.multiply_by:
+            used.add("split L² errors")
         return {name: catalog.NUMERICS.get(name, 1) for name in sorted(used)}
 
     def code(self) -> tuple[str, ...]:
@@ -98,16 +98,20 @@ class NetworkExperiment(Experiment):
         )
 
     def check(self, sources: Sources, grid: Grid) -> None:
+        from eignet.network import most_held
         from eignet.spaces.sphere import MAX_DIM
 
-        widest = max(*grid.get("q", [1]), *grid.get("input_dim", [1])) + 1
-        limits = [("q", MAX_DIM), ("input_dim", MAX_DIM), ("M", int(MOST_NUMBERS // widest))]
-        limits += [limit for part in self._setup(sources).parts for limit in part.limits().items()]
-        for axis, limit in sorted(limits, key=lambda pair: pair[1]):
+        setup = self._setup(sources)
+        limits = [("q", MAX_DIM, ""), ("input_dim", MAX_DIM, "")]
+        limits += [(*limit, "") for part in setup.parts for limit in part.limits().items()]
+        if not _is_never_held(setup, grid["p"]):
+            widest = max(*grid.get("q", [1]), *grid.get("input_dim", [1])) + 1
+            other_way = ", or measure only p = 2" if setup.method.draws_in_parts else ""
+            limits.append(("M", most_held(int(widest)), other_way))
+        for axis, limit, other_way in sorted(limits, key=lambda each: each[1]):
             if (value := max(grid.get(axis, [0]))) > limit:
-                raise SettingError(
-                    f"grid.{axis}", f"{value:,} is past the limit of {limit:,} here; lower it"
-                )
+                problem = f"{value:,} is past the limit of {limit:,} here; lower it{other_way}"
+                raise SettingError(f"grid.{axis}", problem)
 
     def derived(self, sources: Sources, grid: Grid) -> dict[str, tuple[tuple[str, ...], Array]]:
         return self._setup(sources).family.derived(grid)
@@ -179,6 +183,8 @@ class NetworkExperiment(Experiment):
     ) -> Forecast:
         import numpy as np
 
+        from eignet.network import most_held
+
         method = self._method(sources, curve)
         predicted: list[Array] = []
         for measure in measures:
@@ -189,8 +195,9 @@ class NetworkExperiment(Experiment):
                 predicted.append(method.predicted_curves(sizes, p, operator, largest=largest))
         has_factor = self._setup(sources).measuring.multiply_by
         expected = None if has_factor else method.expected_curve(far_sizes)
-        fits_in_memory = 2 ** int(math.log2(MOST_NUMBERS // (method.q + 1)))
-        reachable = min(method.largest_size(), fits_in_memory)
+        reachable = method.largest_size()
+        if not _is_never_held(self._setup(sources), [measure["p"] for measure in measures]):
+            reachable = min(reachable, 2 ** int(math.log2(most_held(method.q + 1))))
         return Forecast(expected, method.rate().limit, predicted, reachable)
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
@@ -206,6 +213,11 @@ class NetworkExperiment(Experiment):
 @functools.lru_cache(maxsize=1024)
 def _cached_setup(table: str, sources: Sources | None) -> Setup:
     return setup_of(json.loads(table), sources)
+
+
+def _is_never_held(setup: Setup, exponents: Iterable[Any]) -> bool:
+    """Whether its networks are drawn and measured a part at a time, in these L^p norms."""
+    return setup.method.draws_in_parts and all(p == 2 for p in exponents)
 
 
 def _axes_of(setup: Setup, parts: Sequence[Part], offer: Offer) -> dict[str, Axis]:

@@ -58,6 +58,7 @@ class MonteCarlo(BuiltInMethod):
 
     name: ClassVar[str] = "monte-carlo"
     mathematics: ClassVar[str] = "MonteCarlo"
+    draws_in_parts: ClassVar[bool] = True
 
     dyadic: Dyadic = False
 
@@ -67,6 +68,7 @@ class Modewise(BuiltInMethod):
 
     name: ClassVar[str] = "modewise"
     mathematics: ClassVar[str] = "Modewise"
+    draws_in_parts: ClassVar[bool] = True
 
     dyadic: Dyadic = False
 

@@ -170,6 +170,8 @@ class Method(Part):
     """Whether a larger network continues a smaller one, so that one go serves every size."""
     evaluates_neurons: ClassVar[bool] = True
     """Whether it needs the neurons' values as a matrix, as a fit to samples does."""
+    draws_in_parts: ClassVar[bool] = False
+    """Whether its large networks are drawn a part at a time, and so need not fit in memory."""
 
     def check(self, choice: Choice) -> None:
         for hook in ("approximants", "proved_rate"):
