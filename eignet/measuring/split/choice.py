@@ -5,21 +5,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from eignet.kernels.translation import Translation
-from eignet.spaces.torus import Torus
-from eignet.measuring.split.translation import TranslationSplit
 from eignet.kernels.averaged import Averaged
 from eignet.kernels.base import Kernel
 from eignet.kernels.svd import SVD
+from eignet.kernels.translation import Translation
 from eignet.kernels.twisted import Twisted
 from eignet.kernels.zonal import ZonalKernel
 from eignet.measuring.split.base import Multiplier, Split
 from eignet.measuring.split.basis import ExactSplit, HarmonicSplit
 from eignet.measuring.split.neurons import degrees_for
+from eignet.measuring.split.translation import TranslationSplit
 from eignet.measuring.split.zonal import ZonalSplit
 from eignet.network import Network
 from eignet.series.base import BasisSeries
 from eignet.spaces.sphere import Sphere
+from eignet.spaces.torus import Torus
 from eignet.targets.base import BuiltIn, Target
 
 
