@@ -41,7 +41,7 @@ NUMERICS = {
     # Measurements.
     "norms up to p = 2": 1,
     "split L² errors": 2,
-    "norms past p = 2": 2,
+    "norms past p = 2": 3,
     "norms of own targets": 2,
     "norms on data": 1,
 }

@@ -9,8 +9,9 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.kernels.differentiable import require_bessel, require_derivatives
+from eignet.kernels.spherical import SphericalKernel
 from eignet.measuring.own_checks import OwnChecks
-from eignet.measuring.split.estimate import split_norm
+from eignet.measuring.split.estimate import SplitError, split_error
 from eignet.measuring.suspects import suspects
 from eignet.measuring.tail import with_tail
 from eignet.network import DrawnNetwork, Network
@@ -27,6 +28,8 @@ from eignet.probing.search import Peaks
 from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget
+
+_GUIDED_FROM = 1 << 15  # Neurons times dimensions.
 
 
 class _Truth:
@@ -115,21 +118,34 @@ class Residual:
         return Magnitudes(self._truth.values, self._network.in_parts(self._operator))
 
     @cached_property
+    def _split(self) -> SplitError | None:
+        if not isinstance(self._operator, Derivative | Bessel):
+            return None
+        return split_error(self._network, self._target, self._operator, self._truth.values)
+
+    @cached_property
+    def _guide(self) -> Magnitudes | None:
+        """Nearly the same magnitudes at far less cost, for a large network without spikes."""
+        kernel, size = self._network.kernel, len(self._network)
+        has_kinks = isinstance(kernel, SphericalKernel) and kernel.power is not None
+        if not has_kinks or size * self._target.space.dim < _GUIDED_FROM or not self._split:
+            return None
+        return Magnitudes(self._truth.values, self._split.guide) if self._split.guide else None
+
+    @cached_property
     def _peaks(self) -> Peaks:
         network = self._network
         if isinstance(network, DrawnNetwork) and not network.can_be_held:
             network = next(network.parts())
         places, budget = suspects(network, self._target.space)
-        return find_peaks(self._magnitudes, self._bandwidth, len(self._network), budget, places)
+        size = len(self._network)
+        return find_peaks(self._magnitudes, self._bandwidth, size, budget, places, self._guide)
 
     def norm(self, p: float = 2) -> Measurement:
         """The L^p norm. For p = ∞ it is a lower bound."""
         target = self._target
         check_measurable(self._network.kernel, target, p, self._operator)
-        found = None
-        if p == 2 and isinstance(self._operator, Derivative | Bessel):
-            found = split_norm(self._network, target, self._operator, self._truth.values.function)
-        found = found or self._sampled_norm(p)
+        found = self._split.norm if p == 2 and self._split else self._sampled_norm(p)
         if not np.isfinite(found.value):
             raise FloatingPointError("the network or the target is not finite at a test point")
         found = found._replace(unresolved=self._why_unresolved(found.value, p) or found.unresolved)

@@ -55,16 +55,20 @@ def find_peaks(
     detail: float = 0,
     budget: int = 0,
     suspects: Sequence[Array] = (),
+    guide: Magnitudes | None = None,
 ) -> Peaks:
-    """`search` from the first probes, the landmarks and features, and any further `suspects`."""
-    space = require_continuum(magnitudes.space)
-    seen = Peaks(probes(space, 0).points, magnitudes.at_probes(0))
-    seen = seen.joined(Peaks(*magnitudes.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
+    """`search` from the first probes, the landmarks and features, and any further `suspects`.
+
+    A `guide`, which is close to the `magnitudes` and cheaper, does all but the last climb.
+    """
+    space, first = require_continuum(magnitudes.space), guide or magnitudes
+    seen = Peaks(probes(space, 0).points, first.at_probes(0))
+    seen = seen.joined(Peaks(*first.at_places(int(np.clip(16 * bandwidth, 1024, 1 << 17)))))
     for points in suspects:
-        seen = seen.joined(Peaks.of(magnitudes, points))
+        seen = seen.joined(Peaks.of(first, points))
     if not np.isfinite(seen.heights).all():
         return seen.only(np.flatnonzero(~np.isfinite(seen.heights))[:1])
-    return search(space, magnitudes, seen, max(detail, FIRST_ROUND), budget)
+    return search(space, magnitudes, seen, max(detail, FIRST_ROUND), budget, guide)
 
 
 def _focus_on(magnitudes: Magnitudes, p: float, peaks: Peaks) -> Focus | None:

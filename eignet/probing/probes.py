@@ -55,6 +55,7 @@ class Tabulated:
         # No reference back to self, or a finished target would wait for the cycle collector.
         self.space, self.function, self.places = space, function, places
         self.at_probes = cache(lambda stage: function(probes(space, stage).points.copy()))
+        self.at_few_probes = cache(lambda count: function(few_probes(space, count).points.copy()))
         self.at_places = lru_cache(maxsize=32)(lambda count: function(places(count)))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.network import Network
 from eignet.operators import Bessel, Derivative
+from eignet.probing.probes import Tabulated
 from eignet.targets.base import Target
 
 Multiplier = Derivative | Bessel
@@ -57,7 +58,7 @@ class Split(ABC):
     is_exact = False
     """Whether the stand-in is the whole network, so that no points are needed."""
 
-    projected: Function | None = None
+    projected: Tabulated | None = None
     """If the stand-in is an orthogonal projection of the network: U of the target's."""
 
     unprojected_energy = 0.0

@@ -19,6 +19,7 @@ from eignet.measuring.split.base import (
 )
 from eignet.measuring.split.neurons import leftover_past_degree_two, spectrum_of
 from eignet.network import Network
+from eignet.probing.probes import Tabulated
 from eignet.series.base import BasisSeries
 from eignet.spaces.sphere import lengths
 from eignet.spectral.gegenbauer import degree_frequencies, frequency_degrees
@@ -85,7 +86,7 @@ class HarmonicSplit(_BasisSplit):
         super().__init__(target, operator, count)
         self._spectrum = spectrum_of(kernel, q)[frequency_degrees(q, self._series.frequencies)]
         self.leftover = leftover_past_degree_two(kernel, q, operator)
-        self.projected = operator(self._series)
+        self.projected = Tabulated(target.space, operator(self._series))
 
     def _coefficients(self, part: Network) -> Array:
         sums = self._series.basis.adjoint(part.weights, part.centers, len(self._spectrum))

@@ -5,8 +5,9 @@ orthogonal projection, C may lose its own projection, which B does not see. Eith
 estimate has no bias, whatever the weights, and its noise is in proportion to B.
 """
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from eignet.measuring.split.base import Multiplier, Split, StandIn
 from eignet.measuring.split.choice import plain_parts, split_for
 from eignet.network import Network
 from eignet.probing.norms import TOLERANCE, Measurement
-from eignet.probing.probes import few_probes
+from eignet.probing.probes import Tabulated, few_probes
 from eignet.targets.base import Target
 
 _TOLERANCE = TOLERANCE / 2
@@ -28,11 +29,22 @@ _CHEAP_POINTS, _CHEAP_PAIRS = 512, 1 << 18
 _POINTS_A_PEAK = 16
 _POINTS_IF_CANCELLING = 1024
 
+_CLOSE = 0.04
+"""A stand-in that leaves under this share of the squared error has its peaks where that has."""
 
-def split_norm(
-    network: Network, target: Target, operator: Multiplier, truth: Function
-) -> Measurement | None:
-    """‖U(f − network)‖₂, where `truth` is U f. None if there is no split, or it would gain nothing."""
+
+class SplitError(NamedTuple):
+    """What a split finds."""
+
+    norm: Measurement
+    guide: Function | None = None
+    """U of the stand-in, if that is a projection and leaves little of the error."""
+
+
+def split_error(
+    network: Network, target: Target, operator: Multiplier, truth: Tabulated
+) -> SplitError | None:
+    """‖U(f − network)‖₂, where `truth` is U f. None unless a split exists and needs few points."""
     split = split_for(network, target, operator)
     if split is None or (count := _first_count(split, len(network))) > _MOST_POINTS:
         return None
@@ -42,31 +54,33 @@ def split_norm(
     if stand_in is None:
         return None
     if split.is_exact:
-        return Measurement(float(np.sqrt(stand_in.squared_error)), 0.0)
+        return SplitError(Measurement(float(np.sqrt(stand_in.squared_error)), 0.0))
 
+    # If the neurons' leftovers add up to far less than independent ones would, they cancel. Then
+    # the rest may lie in a few places, and a rounded spectrum may spoil the orthogonality.
+    independent = split.leftover.energy * sample.squared_weights
+    cancels = independent > 4 * stand_in.squared_error
     while True:
-        # Neurons that leave far more of themselves than the error is large must cancel. Then what
-        # is left may lie in a few places, and a rounded spectrum may spoil the orthogonality.
-        cancels = split.leftover.energy * sample.squared_weights > 4 * stand_in.squared_error
-        square, spread = _estimate(split, stand_in, sample, truth, orthogonal=not cancels)
-        cancels = cancels or split.leftover.energy * sample.squared_weights > 4 * square
+        square, spread, rest = _estimate(split, stand_in, sample, truth, orthogonal=not cancels)
+        cancels = cancels or independent > 4 * square
         if not square > 0 or (cancels and not target.homogeneous):
             return None
         uncertainty = spread / square  # Two standard errors of its root.
         least = _POINTS_IF_CANCELLING if cancels else 0
         if uncertainty < _TOLERANCE and count >= least:
-            return Measurement(float(np.sqrt(square)), float(uncertainty))
+            is_close = split.projected is not None and max(rest, independent) < _CLOSE * square
+            norm = Measurement(float(np.sqrt(square)), float(uncertainty))
+            return SplitError(norm, stand_in.function if is_close else None)
         # The new points replace the old ones, so that the choice of their number adds no bias.
         count = _power_of_two(max(1.25 * count * (uncertainty / _TOLERANCE) ** 2, least))
         if count > _MOST_POINTS:
             return None
         sample = _Sample(network, target, operator, count)
-        for _ in sample.parts():
-            pass
+        deque(sample.parts(), maxlen=0)
 
 
 def _power_of_two(least: float) -> int:
-    return 1 << int(np.ceil(np.log2(min(least, 2**30))))
+    return 1 << int(np.ceil(np.log2(least if least < 2**30 else 2**30)))
 
 
 def _first_count(split: Split, size: int) -> int:
@@ -81,41 +95,35 @@ class _Sample:
 
     def __init__(self, network: Network, target: Target, operator: Multiplier, count: int) -> None:
         self._network, self._operator = network, operator
-        self.space, self.count = target.space, count
+        self.rule = few_probes(target.space, count)
         self.values: Array | float = 0.0
         self.squared_weights = 0.0
 
     def parts(self) -> Iterator[Network]:
-        points = few_probes(self.space, self.count).points
         for part in plain_parts(self._network):
-            self.values = self.values + self._operator(part)(points)
+            self.values = self.values + self._operator(part)(self.rule.points)
             self.squared_weights += float(np.einsum("i,i", part.weights, part.weights))
             yield part
 
 
 def _estimate(
-    split: Split, stand_in: StandIn, sample: _Sample, truth: Function, *, orthogonal: bool
-) -> tuple[float, float]:
-    """The squared error, and its standard error."""
-    points, weights = few_probes(sample.space, sample.count)
-    near, at_points = stand_in.function(points), _tabulated(split)
-    rest, exact = sample.values - near, at_points(truth, sample.space, sample.count)
-    unseen = 0.0
+    split: Split, stand_in: StandIn, sample: _Sample, truth: Tabulated, *, orthogonal: bool
+) -> tuple[float, float, float]:
+    """The squared error, its standard error, and the mean of B²."""
+    points, weights = sample.rule
+    near, exact = stand_in.function(points), truth.at_few_probes(len(points))
+    rest, partner, unseen = sample.values - near, exact - near, 0.0
     if split.projected is not None:
-        beyond = exact - at_points(split.projected, sample.space, sample.count)
+        beyond = exact - split.projected.at_few_probes(len(points))
+        partner = beyond if orthogonal else partner
         # Points that miss where the target's high degrees lie would miss the network's as well.
         unseen = max(split.unprojected_energy - 3 * weights @ _products(beyond, beyond), 0)
-    partner = beyond if orthogonal and split.projected is not None else exact - near
     terms = weights * _products(rest, rest - 2 * partner)
     variance = (np.diff(terms) ** 2).sum() / 2  # Neighbouring strata stand in for replicates.
-    return stand_in.squared_error + float(terms.sum()), float(np.sqrt(variance) + unseen)
+    square, spread = stand_in.squared_error + terms.sum(), np.sqrt(variance) + unseen
+    return float(square), float(spread), float(weights @ _products(rest, rest))
 
 
 def _products(first: Array, second: Array) -> Array:
     """Of numbers, or the inner products of vectors."""
     return np.asarray((first * second).reshape(len(first), -1).sum(axis=1))
-
-
-@lru_cache(maxsize=8)
-def _tabulated(split: Split) -> Callable[..., Array]:
-    return lru_cache(maxsize=16)(lambda f, space, count: f(few_probes(space, count).points.copy()))

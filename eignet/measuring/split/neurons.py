@@ -36,7 +36,7 @@ def degrees_for(kernel: ZonalKernel, q: int, size: int) -> int:
 
 @lru_cache(maxsize=64)
 def leftover_past_degree_two(kernel: ZonalKernel, q: int, operator: Multiplier) -> Leftover:
-    """It is taken for a neuron at the pole, since the probes are stratified in the angle from it."""
+    """That of a neuron at the pole, since the probes are stratified in the angle from there."""
     sphere = Sphere(q)
     points, weights = probes(sphere, 0)
     whole = operator(Network(kernel, np.eye(q + 1)[:1], [1.0]))(points)

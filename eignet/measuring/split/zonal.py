@@ -20,6 +20,7 @@ from eignet.measuring.split.base import (
 )
 from eignet.measuring.split.neurons import LowDegrees, leftover_past_degree_two, spectrum_of
 from eignet.network import Network
+from eignet.probing.probes import Tabulated
 from eignet.series.ridges import RidgeSeries
 from eignet.spectral.gegenbauer import root_multiplicities
 from eignet.summation.sphere_moments import sphere_moments
@@ -48,7 +49,7 @@ class ZonalSplit(Split):
         self._low = LowDegrees(amplitudes[:, 1], self._traceless(np.diag(amplitudes[:, 2])))
 
         self.leftover = leftover_past_degree_two(kernel, q, operator)
-        self.projected = operator(self._series)
+        self.projected = Tabulated(target.space, operator(self._series))
         self.unprojected_energy = energy_from(target, operator, degrees)
         self._past_series = energy_past_series(target, operator)
 

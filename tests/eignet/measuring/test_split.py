@@ -8,14 +8,16 @@ import eignet
 from benchmarks.double_sums import exact_error, target_of, trials
 from eignet import Bessel, Derivative, Matern, ReLU, Sphere, Torus
 from eignet.kernels import activations
-from eignet.measuring.split.estimate import split_norm
+from eignet.measuring.split.estimate import split_error
+from eignet.probing.probes import Tabulated
 from eignet.summation.sphere_moments import sphere_moments
 
 ORACLE = 1e-6  # How far the double sum itself may be off.
 
 
 def by_split(target, network, operator=eignet.operators.IDENTITY):
-    return split_norm(network, target, operator, operator(target))
+    found = split_error(network, target, operator, Tabulated(target.space, operator(target)))
+    return found and found.norm
 
 
 @pytest.mark.parametrize(
