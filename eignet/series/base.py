@@ -63,7 +63,7 @@ class Series(ABC):
 
     def derivative(self, order: int) -> Function:
         """Δ^k f for the order 2k, and its gradient for 2k + 1."""
-        even = self.times((-(self.frequencies**2)) ** (order // 2))
+        even = self.times((-(self.frequencies**2)) ** (order // 2)) if order > 1 else self
         return even.gradient() if order % 2 else even
 
     def bessel(self, order: float) -> Function:

@@ -18,8 +18,6 @@ from eignet.spectral import gegenbauer
 from eignet.spectral.cosines import trigonometric
 from eignet.spectral.measures import Mixture, SignedMeasure
 
-_OVERSAMPLING = 32  # Up to 129 tables, so each is small; they are good to 1e-9 all the same.
-
 
 def _angles(x: Array) -> Array:
     """Row i holds the angles of the points from the i-th axis."""
@@ -49,8 +47,8 @@ class RidgeSeries(Series):
         return gegenbauer.degree_frequencies(self.space.dim, np.arange(len(self.coefficients)))
 
     @cached_property
-    def _ridges(self) -> list[ZonalSeries]:
-        """Each as a function of x[0]."""
+    def ridges(self) -> list[ZonalSeries]:
+        """The profile g_i of each coordinate, as a function of x[0]."""
         rows = self.shares[:, : len(self.coefficients)] * self.coefficients
         return [ZonalSeries(self.space, row) for row in rows]
 
@@ -58,19 +56,19 @@ class RidgeSeries(Series):
         return RidgeSeries(self.space, coefficients, self.shares)
 
     def __call__(self, x: Array) -> Array:
-        pairs = zip(self._ridges, _angles(x), strict=True)
+        pairs = zip(self.ridges, _angles(x), strict=True)
         return np.asarray(sum(ridge.at_angles(theta) for ridge, theta in pairs))
 
     def gradient(self) -> Function:
         def at(x: Array) -> Array:
-            pairs = zip(self._ridges, _angles(x), strict=True)
+            pairs = zip(self.ridges, _angles(x), strict=True)
             return tangent(np.stack([ridge.slope(theta) for ridge, theta in pairs], axis=1), x)
 
         return at
 
     def measure(self, *, fine: bool) -> SignedMeasure:
         """The ridges' measures side by side. They do not cancel, so the variations add."""
-        measures = [ridge.measure(fine=fine) for ridge in self._ridges]
+        measures = [ridge.measure(fine=fine) for ridge in self.ridges]
 
         def draw(axes: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
             points, signs = [], []
@@ -100,7 +98,7 @@ class RidgeCosines:
             return RidgeCosines(self.q, np.array(rows)).derivative(order - 2)
         # cos(mθ_i) is the Chebyshev polynomial of degree m in x[i].
         cosines = chebder(self.cosines, axis=1) if order else self.cosines
-        profiles = [trigonometric(row, _OVERSAMPLING) for row in cosines]
+        profiles = [trigonometric(row) for row in cosines]
 
         def at(x: Array) -> Array:
             terms = (g(theta) for g, theta in zip(profiles, _angles(x), strict=True))

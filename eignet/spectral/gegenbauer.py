@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Indices
+from eignet.spectral.triangular import padded_length, triangular_sums
 from eignet.summation import compiled
 
 _BLOCK = 256
@@ -86,28 +87,16 @@ def from_cosines(q: int, cosines: Array) -> Array:
 def _legendre_amplitudes(cosines: Array) -> Array:
     """From Chebyshev to Legendre, by a matrix that is Toeplitz times Hankel entry by entry."""
     count = len(cosines)
-    j = np.arange(1.0, count + 1)
+    j = np.arange(1.0, 2 * padded_length((count + 1) // 2) + 2)
     whole = np.sqrt(np.pi) * np.append(1, np.cumprod((j - 0.5) / j))  # Γ(j + 1/2) / Γ(j + 1)
     toeplitz = whole[:-1] / (2 * j)  # at (m − n)/2 − 1
     hankel = 1 / (j * whole[1:] * (2 * j + 1))  # at (m + n)/2 − 1
     degrees = np.arange(count)
-    amplitudes = cosines * np.sqrt(np.pi) / (2 * whole[:-1])
+    amplitudes = cosines * np.sqrt(np.pi) / (2 * whole[:count])
     amplitudes[0] = cosines[0]
     for parity in (0, 1):
-        scaled = np.ascontiguousarray((degrees * cosines)[parity::2])
+        scaled = (degrees * cosines)[parity::2]
         if scaled.any():
-            sums = _triangular_sums(scaled, toeplitz, hankel[parity:])
+            sums = triangular_sums(scaled, toeplitz, hankel[parity:])
             amplitudes[parity::2] -= (degrees[parity::2] + 0.5) * sums
     return np.asarray(amplitudes)
-
-
-@compiled(fastmath={"contract", "reassoc"})
-def _triangular_sums(scaled: Array, toeplitz: Array, hankel: Array) -> Array:
-    sums = np.zeros(len(scaled))
-    for n in range(len(scaled) - 1):
-        later, along = scaled[n + 1 :], hankel[2 * n :]
-        total = 0.0
-        for i in range(len(later)):
-            total += later[i] * toeplitz[i] * along[i]
-        sums[n] = total
-    return sums

@@ -23,7 +23,7 @@ def has_parity(degrees: Array, parity: Parity) -> Array:
     if parity == "both":
         return np.ones(np.shape(degrees))
     remainder = 1 if parity == "odd" else 0
-    return np.asarray(degrees % 2 == remainder, dtype=np.float64)
+    return np.asarray((np.asarray(degrees, dtype=np.int64) & 1) == remainder, dtype=np.float64)
 
 
 class Target(ABC):

@@ -11,6 +11,7 @@ from eignet.series.ridges import RidgeCosines, RidgeSeries
 from eignet.spaces.base import Space
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus
+from eignet.spectral.cosines import cos_and_sin
 from eignet.spectral.fourier import ThinnedFourierBasis
 from eignet.spectral.gegenbauer import from_cosines
 from eignet.targets.base import BuiltIn, Parity, Profile, Target, has_parity
@@ -27,8 +28,11 @@ def _rudin_shapiro(count: int) -> Array:
 
 
 def _phases(count: int) -> Array:
-    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (count + 1) // 2)
-    return np.asarray(np.sqrt(2) * np.exp(1j * angles).view(np.float64)[:count])
+    rng, pairs = np.random.default_rng(0), np.empty(((count + 1) // 2, 2))
+    for block in np.array_split(pairs, 1 + count // 2**16):  # Spares temporaries of millions.
+        block[:, 0], block[:, 1] = cos_and_sin(rng.uniform(0, 2 * np.pi, len(block)))
+        block *= np.sqrt(2)
+    return pairs.ravel()[:count]
 
 
 def _gaussians(count: int) -> Array:
@@ -123,7 +127,8 @@ def _isotropic(space: Space, gamma: float, parity: Parity, pattern: Pattern) -> 
             sizes = relative ** (-gamma - space.dim / 2)
         if parity != "both":
             sizes *= has_parity(np.floor(frequencies), parity)  # On S¹ and S², ⌊λ_j⌋ = j.
-        return from_basis(space, basis, np.append(0, sizes * pattern(len(sizes))))
+        sizes *= pattern(len(sizes))
+        return from_basis(space, basis, np.append(0, sizes))
 
     if space.finite:
         return BuiltIn(space, make, gamma, max_bandwidth)
