@@ -6,6 +6,7 @@ import numpy as np
 
 from eignet.arrays import Array, Function, Indices
 from eignet.rule import Rule
+from eignet.spectral.cosines import cos_and_sin
 from eignet.spectral.fourier import FourierBasis
 from eignet.spectral.measures import Carried, SignedMeasure
 
@@ -15,7 +16,7 @@ def _angles(x: Array) -> Array:
 
 
 def _points(angles: Array) -> Array:
-    return np.hstack([np.cos(angles), np.sin(angles)])
+    return np.hstack(cos_and_sin(angles))
 
 
 @dataclass(frozen=True)

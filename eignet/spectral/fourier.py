@@ -12,6 +12,7 @@ from eignet.rule import Rule
 from eignet.spectral import lattice, nufft
 from eignet.spectral.basis import Basis
 from eignet.spectral.measures import SignedMeasure, cells_per_turn, draw_phases, grid_measure
+from eignet.summation import compiled
 
 _SAMPLES_AN_AXIS = {1: 1 << 17, 2: 1024, 3: 144}
 _ROOT_TWO = np.sqrt(2)
@@ -19,7 +20,7 @@ _ROOT_TWO = np.sqrt(2)
 
 def trigonometric_sum(modes: lattice.Modes, amplitudes: Complex) -> Function:
     """x ↦ Re Σ_k amplitudes[k] e^(ik·x). Modes may repeat."""
-    low, high = modes.min(axis=0), modes.max(axis=0)
+    low, high = np.array([(k.min(), k.max()) for k in modes.T]).T
     shape = tuple(int(side) for side in high - low + 1)
     if len(shape) > 3 or np.prod(shape, dtype=float) > max(1 << 24, 4 * len(modes)):
         sizes, phases = np.abs(amplitudes), np.angle(amplitudes)
@@ -30,7 +31,11 @@ def trigonometric_sum(modes: lattice.Modes, amplitudes: Complex) -> Function:
             ]
         )
     box = np.zeros(shape, dtype=np.complex128)
-    np.add.at(box, tuple((modes - low).T), amplitudes)
+    places = np.zeros(len(modes), dtype=np.int64)
+    for k, start, side in zip(modes.T, low, shape, strict=True):
+        places *= side
+        places += k - start
+    np.add.at(box.reshape(-1), places, amplitudes)
     return nufft.real_sum(box, low.tolist())
 
 
@@ -54,8 +59,11 @@ class FourierBasis(Basis):
 
     def amplitudes(self, coefficients: Array) -> Complex:
         """The c_k for which the series is Re Σ c_k e^(ik·x), over `modes`."""
-        pairs = np.append(coefficients[1:], np.zeros(1 - len(coefficients) % 2))
-        return np.append(coefficients[0], _ROOT_TWO * pairs.view(np.complex128).conj())
+        amplitudes = np.zeros(len(coefficients) // 2 + 1, dtype=np.complex128)
+        parts = amplitudes.view(np.float64)
+        parts[0] = coefficients[0]
+        np.multiply(coefficients[1:], _ROOT_TWO, out=parts[2 : len(coefficients) + 1])
+        return np.conjugate(amplitudes, out=amplitudes)
 
     @property
     def _side(self) -> int:
@@ -71,9 +79,10 @@ class FourierBasis(Basis):
         return 1 + 2 * len(lattice.modes_under(self.dim, bandwidth))
 
     def frequencies(self, count: int) -> Array:
-        modes = self.modes(count)
-        squares = np.einsum("ij,ij->i", modes, modes, dtype=np.int64)
-        return np.repeat(np.sqrt(squares), 2)[1 : count + 1]
+        frequencies = np.zeros(count | 1)
+        lengths = np.sqrt(lattice.squared_lengths(self._nonzero_modes(count // 2)))
+        frequencies[1::2] = frequencies[2::2] = lengths
+        return frequencies[:count]
 
     def matrix(self, x: Array, count: int) -> Array:
         waves = np.exp(1j * (x @ self._nonzero_modes(count // 2).T)).view(np.float64)
@@ -121,20 +130,32 @@ class FourierBasis(Basis):
         return np.append(1.0, np.full(count - 1, 2 * _ROOT_TWO / np.pi))
 
     def draw_modes(self, modes: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
-        k = self.modes(int(modes.max()) + 1)[(modes + 1) // 2]
+        k = self.modes(int(modes.max()) + 1).take((modes + 1) >> 1, axis=0)
         phases, signs = draw_phases(len(modes), rng)
-        points = points_with_phase(k, phases + np.pi / 2 * (1 - modes % 2), rng)
+        points = points_with_phase(k, phases + np.pi / 2 * (1 - (modes & 1)), rng)
         return points, np.where(modes == 0, 1.0, signs)
 
 
 def points_with_phase(k: lattice.Modes, phases: Array, rng: np.random.Generator) -> Array:
     """Points x, uniform among those with k·x = phase (mod 2π); any point where k = 0."""
     points = rng.uniform(0, 2 * np.pi, k.shape)
-    moving = np.flatnonzero(k.any(axis=1))
-    axis = np.abs(k[moving]).argmax(axis=1)
-    shortfall = (phases - np.einsum("ij,ij->i", k, points))[moving] % (2 * np.pi)
-    points[moving, axis] += shortfall / k[moving, axis]
-    return points % (2 * np.pi)
+    _move_to_phase(points, np.ascontiguousarray(k, dtype=np.int32), phases)
+    return points
+
+
+@compiled
+def _move_to_phase(points: Array, k: lattice.Modes, phases: Array) -> None:
+    """Move each point along the axis on which its k is longest."""
+    turn = 2 * np.pi
+    for i in range(len(points)):
+        axis, shortfall = 0, phases[i]
+        for j in range(k.shape[1]):
+            shortfall -= k[i, j] * points[i, j]
+            if abs(k[i, j]) > abs(k[i, axis]):
+                axis = j
+        if k[i, axis]:
+            moved = points[i, axis] + (shortfall - turn * np.floor(shortfall / turn)) / k[i, axis]
+            points[i, axis] = moved - turn * np.floor(moved / turn)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import fft, special
@@ -11,7 +11,7 @@ from eignet.arrays import Array, Complex, Function, Indices
 from eignet.rule import Rule
 from eignet.spectral import nufft
 from eignet.spectral.basis import Basis
-from eignet.spectral.cosines import chebyshev_angles
+from eignet.spectral.cosines import chebyshev_angles, cos_and_sin
 from eignet.spectral.fourier import points_with_phase
 from eignet.spectral.gegenbauer import degree_frequencies
 from eignet.spectral.measures import SignedMeasure, cells_per_turn, draw_phases, grid_measure
@@ -19,6 +19,7 @@ from eignet.summation import compiled
 
 _BAND, _LATITUDES = 512, 768
 _BANDS = 2048  # A harmonic's latitude is drawn from this many bands of constant density.
+_BLOCK = 512
 
 
 @compiled(fastmath={"contract"})
@@ -57,7 +58,8 @@ def _angles(x: Array) -> Array:
 
 
 def _points(theta: Array, phi: Array) -> Array:
-    return np.stack([np.sin(theta) * np.cos(phi), np.sin(theta) * np.sin(phi), np.cos(theta)], 1)
+    (height, radius), (cosine, sine) = cos_and_sin(theta), cos_and_sin(phi)
+    return np.stack([radius * cosine, radius * sine, height], axis=1)
 
 
 def _rings(coefficients: Array, theta: Array) -> Complex:
@@ -86,10 +88,49 @@ def _of_angles(box: Complex) -> Function:
     return nufft.real_sum(box, (-box.shape[1], 0))
 
 
+@cache
+def _northern_bands() -> tuple[Array, Array]:
+    """cos θ and sin θ at the middles of the bands north of the equator."""
+    theta = chebyshev_angles(_BANDS)[: _BANDS // 2]
+    return np.cos(theta), np.sin(theta)
+
+
+@compiled
+def _draw_latitudes(factors: Array, sine: Array, runs: Indices, theta: Array, signs: Array) -> None:
+    """Turn uniform numbers `theta` into angles from |factor| sin θ, and take its sign into `signs`.
+
+    Each run is a row of `factors`, and a start and a stop among the points. The factors are those
+    of `_legendre` on the northern bands: odd rows change sign in the south.
+    """
+    half = _BANDS // 2
+    chances, masses, bands = np.empty(half + 1), np.empty(_BLOCK), np.empty(_BLOCK, np.uint64)
+    for run in range(len(runs)):
+        row, first, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        chances[0] = total = 0.0
+        for band in range(half):
+            total += abs(factors[row, band]) * sine[band]
+            chances[band + 1] = total
+        for start in range(first, stop, _BLOCK):
+            shares, sides = theta[start : min(start + _BLOCK, stop)], signs[start:]
+            for i in range(len(shares)):
+                masses[i], bands[i] = 2 * total * min(shares[i], 1 - shares[i]), 0
+            step = half // 2
+            while step:  # All points bisect together, so that none waits for a branch.
+                for i in range(len(shares)):
+                    bands[i] += np.uint64(step * (chances[bands[i] + np.uint64(step)] < masses[i]))
+                step //= 2
+            for i in range(len(shares)):
+                band, south = np.int64(bands[i]), 1.0 * (shares[i] > 0.5)
+                within = (masses[i] - chances[band]) / max(
+                    chances[band + 1] - chances[band], 1e-300
+                )
+                shares[i] = abs(south * _BANDS - band - within) * (np.pi / _BANDS)
+                sides[i] *= math.copysign(1.0, factors[row, band]) * (1 - 2 * south * (row & 1))
+
+
 @lru_cache(maxsize=4)
 def _absolute_means(degrees: int) -> Array:
-    theta = chebyshev_angles(_BANDS)[: _BANDS // 2]
-    cosine, sine = np.cos(theta), np.sin(theta)
+    cosine, sine = _northern_bands()
     means = np.empty(degrees**2)
     for m in range(degrees):
         factor = (2 if m else np.pi) / _BANDS
@@ -183,19 +224,21 @@ class SphericalHarmonics(Basis):
         return _absolute_means(max(32, 1 << (_degrees(count) - 1).bit_length()))[:count]
 
     def draw_modes(self, modes: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
-        degree = np.sqrt(modes).astype(np.int64)
-        order = (modes - degree**2 + 1) // 2
+        starts = np.append(0, np.flatnonzero(modes[1:] != modes[:-1]) + 1)
+        stops = np.append(starts[1:], len(modes))
+        degree = np.sqrt(modes[starts]).astype(np.int64)
+        slot = modes[starts] - degree**2
+        order = (slot + 1) // 2
         phases, signs = draw_phases(len(modes), rng)
-        is_sine = (modes - degree**2) % 2 == 0
-        phi = points_with_phase(order[:, None].astype(np.int32), phases + np.pi / 2 * is_sine, rng)
-        signs[order == 0] = 1
-        middles, theta = chebyshev_angles(_BANDS), rng.random(len(modes))
-        cosine, sine = np.cos(middles), np.sin(middles)
-        starts = np.flatnonzero(np.diff(modes, prepend=-1))
-        for start, stop in zip(starts, np.append(starts[1:], len(modes)), strict=True):
-            factor = _legendre(int(order[start]), int(degree[start]) + 1, cosine, sine)[-1]
-            chances = np.append(0, np.cumsum(np.abs(factor) * sine))
-            bands = np.interp(theta[start:stop] * chances[-1], chances, np.arange(_BANDS + 1))
-            theta[start:stop] = bands * (np.pi / _BANDS)
-            signs[start:stop] *= np.sign(factor[np.minimum(bands.astype(int), _BANDS - 1)])
+        phases += np.repeat(np.pi / 2 * (slot % 2 == 0), stops - starts)
+        orders = np.repeat(order.astype(np.int32), stops - starts)
+        phi = points_with_phase(orders[:, None], phases, rng)
+        signs[orders == 0] = 1
+        theta = rng.random(len(modes))
+        cosine, sine = _northern_bands()
+        runs = np.column_stack([degree - order, starts, stops])
+        for m in np.unique(order).tolist():
+            its_runs = runs[order == m]
+            factors = _legendre(m, m + int(its_runs[-1, 0]) + 1, cosine, sine)
+            _draw_latitudes(factors, sine, its_runs, theta, signs)
         return _points(theta, phi[:, 0]), signs

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from eignet.arrays import Indices
 from eignet.errors import InadmissibleError
 
 Modes = NDArray[np.int32]
@@ -12,12 +13,22 @@ Modes = NDArray[np.int32]
 _MOST = 20_000_000
 
 
+def squared_lengths(vectors: Modes) -> Indices:
+    """|k|² for each row."""
+    squares = np.zeros(len(vectors), dtype=np.int64)
+    for entries in vectors.T:
+        squares += np.square(entries, dtype=np.int64)
+    return squares
+
+
 def _in_order(vectors: Modes) -> Modes:
-    """Those whose first non-zero entry is positive, by length; ties keep their order."""
-    leading = vectors[np.arange(len(vectors)), (vectors != 0).argmax(axis=1)]
-    vectors = vectors[leading > 0]
-    squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64)
-    return np.asarray(vectors[np.argsort(squares, kind="stable")])
+    """Those after 0 in a lexically sorted list, by length; ties keep their order."""
+    squares = squared_lengths(vectors)
+    first = int(squares.argmin()) + 1
+    # Sorting numbers that end in their row's number is several times as quick as a stable argsort.
+    bits = len(vectors).bit_length()
+    keys = np.sort((squares[first:] << bits) | np.arange(first, len(vectors)))
+    return vectors.take(keys & ((1 << bits) - 1), axis=0)
 
 
 @lru_cache(maxsize=64)
@@ -56,4 +67,4 @@ def thinned_modes(dim: int, octaves: int, per_octave: int) -> Modes:
     directions = rng.standard_normal((octaves * per_octave, dim))
     radii = 2 ** rng.uniform(0, octaves, len(directions)) / np.linalg.norm(directions, axis=1)
     vectors = np.vstack([np.eye(dim), np.rint(directions * radii[:, None])]).astype(np.int32)
-    return _in_order(np.unique(np.vstack([vectors, -vectors]), axis=0))
+    return _in_order(np.unique(np.vstack([vectors, -vectors, 0 * vectors[:1]]), axis=0))
