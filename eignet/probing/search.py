@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,32 +54,55 @@ class Peaks(NamedTuple):
 
     def joined(self, other: Peaks) -> Peaks:
         """These peaks, followed by the others."""
-        return Peaks(np.vstack([self.points, other.points]), np.append(self.heights, other.heights))
+        return Peaks(*map(np.concatenate, zip(self, other, strict=True)))
 
     def only(self, rows: Indices) -> Peaks:
         """The peaks in these rows."""
-        return Peaks(self.points[rows], self.heights[rows])
+        return Peaks(self.points.take(rows, axis=0), self.heights[rows])
 
     def highest(self, count: int) -> Peaks:
         """At most `count` of them, from the highest down."""
-        return self.only(np.argsort(-self.heights, kind="stable")[:count])
+        return self.only(_highest_rows(self.heights, count))
+
+
+def _highest_rows(heights: Array, count: int) -> Indices:
+    """The start of a stable argsort from the highest down, by NumPy's far quicker unstable ones."""
+    depths, rows = -heights, np.arange(len(heights))
+    if 0 < count < len(rows):
+        rows = np.flatnonzero(~(depths > np.partition(depths, count - 1)[count - 1]))
+    rows = rows[np.argsort(depths[rows])]
+    depths = depths[rows]
+    if (ties := depths[1:] == depths[:-1]).any():
+        ranks = np.append(0, np.cumsum(~ties)) * len(heights)
+        rows = np.sort(ranks + rows) - ranks
+    return rows[:count]
 
 
 def separated(space: Continuum, peaks: Peaks, count: int, distance: float) -> Indices:
     """The rows of the `count` highest points that are over `distance` from any higher one taken."""
-    left = np.argsort(-peaks.heights, kind="stable")
+    left = _highest_rows(peaks.heights, len(peaks.heights))
+    points = peaks.points.take(left, axis=0)
     taken: list[int] = []
     while len(left) and len(taken) < count:
         taken.append(left[0])
-        left = left[space.distances(peaks.points[left], peaks.points[left[0]]) > distance]
+        apart = space.distances(points, points[0]) > distance
+        left, points = left[apart], points.compress(apart, axis=0)
     return np.array(taken, dtype=np.int64)
+
+
+@cache
+def _hash_factors(count: int) -> Indices:
+    return np.random.default_rng(0).integers(1 << 62, size=count)
 
 
 def _best_in_each_cube(peaks: Peaks, side: float) -> Peaks:
     """The first of the sorted peaks in each cube: cruder than `separated`, but quicker."""
-    cubes = np.floor(peaks.points / side)
-    labels = (cubes * np.random.default_rng(0).random(cubes.shape[1])).sum(axis=1)  # One to a cube.
-    return peaks.only(np.sort(np.unique(labels, return_index=True)[1]))
+    cubes = np.floor(peaks.points / side).astype(np.int64)
+    labels = cubes @ _hash_factors(cubes.shape[1])  # One to a cube.
+    order = np.argsort(labels)
+    labels = labels[order]
+    starts = np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))
+    return peaks.only(np.sort(np.minimum.reduceat(order, starts)))
 
 
 def explore(space: Continuum, function: Heights, seen: Peaks, spacing: float, budget: int) -> Peaks:
