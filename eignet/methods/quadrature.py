@@ -14,7 +14,7 @@ from eignet.series.base import Series
 from eignet.spaces.sphere import random_rotation
 from eignet.theory import Rate
 
-_CHUNK = 1 << 19
+_CHUNK = 1 << 16
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -11,20 +12,37 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Kernel
 from eignet.methods.cubature import Cubature
+from eignet.rule import Rule
 from eignet.series.base import Series
-from eignet.spaces.sphere import lengths
+from eignet.series.ridges import RidgeSeries
+from eignet.series.zonal import ZonalSeries
 from eignet.targets.base import Target
 
 Face = tuple[int, int]
 """The axis that is constant on it, and its value there."""
 
 _MOST_EVALUATIONS = 1 << 31
-_SLAB = 1 << 19
+_SLAB = 1 << 16
 _AT_END = {-1: slice(0, 1), 1: slice(-1, None)}  # The nodes at each end of an axis.
 
 
-def _grid(*axes: Array) -> Array:
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+def _slabs(rows: int, points_a_row: int) -> list[slice]:
+    """Nearly equal runs of the rows of a grid, few enough points each to stay in the cache."""
+    count = min(rows, 1 + rows * points_a_row // _SLAB)
+    return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
+
+
+def _project(face: Face, coordinates: Sequence[Array], out: Array) -> Array:
+    """Write to `out` the directions z/|z| of points of a face, and return their lengths |z|.
+
+    The free `coordinates` of z are broadcast against each other.
+    """
+    radius = np.sqrt(reduce(np.add, map(np.square, coordinates), np.ones(1)))
+    directions = out.reshape(*radius.shape, out.shape[1])
+    axis, side = face
+    for i, coordinate in enumerate([*coordinates[:axis], side, *coordinates[axis:]]):
+        np.divide(coordinate, radius, out=directions[..., i])
+    return np.asarray(radius.ravel())
 
 
 class Stratified(Cubature):
@@ -49,7 +67,7 @@ class Stratified(Cubature):
             (1 - np.cos(np.linspace(0, np.pi, degree + 1))) / 2 if degree else np.array([0.5])
         )
         self._gauss_points = degree + 3
-        self._latest: tuple[int, dict[Face, Array]] | None = None
+        self._latest: tuple[int, dict[Face, list[Array]]] | None = None
 
     def neurons(self, steps: int) -> int:
         cells = 2 * (self.q + 1) * steps**self.q
@@ -65,51 +83,104 @@ class Stratified(Cubature):
                 f"the cells' integrals take too long at q = {self.q}: use quadrature"
             )
 
-    def _lagrange(self, t: Array) -> Array:
-        """The nodes' Lagrange basis (len(t), nodes) at positions t within a cell."""
-        to_monomials = np.linalg.inv(np.vander(2 * self._nodes - 1))
-        return np.vander(2 * t - 1, len(self._nodes)) @ to_monomials
+    def _lagrange(self, t: Array) -> list[Array]:
+        """Each node's Lagrange polynomial, at positions t within a cell."""
+        factors = [
+            [(t - other) / (node - other) for other in self._nodes if other != node]
+            for node in self._nodes
+        ]
+        return [reduce(np.multiply, each) if each else np.ones_like(t) for each in factors]
 
-    def _integrals(self, density: Function, steps: int) -> Array:
-        """The integral of each node's piecewise Lagrange function against a density on a face."""
+    def _density(self, on_sphere: Function, directions: Array, radius: Array) -> Array:
+        """D(z/|z|) |z|^(−r−q−1) / ω_q, against which G_r(x·z) is integrated over a face."""
+        q = self.q
+        area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
+        return np.asarray(on_sphere(directions) * radius ** (-self._r - q - 1) / area)
+
+    def _axis_rule(self, steps: int, *, even: bool) -> tuple[Array, sparse.csr_array]:
+        """Gauss points in [−1, 1], and the matrix from a density's values there to its integrals
+        against the nodes' piecewise Lagrange functions. An `even` one needs half of the points."""
         t, w = np.polynomial.legendre.leggauss(self._gauss_points)
         t, cells = (t + 1) / 2, np.arange(steps)
         axis = ((cells[:, None] + t) * (2 / steps) - 1).ravel()
-        local = (self._lagrange(t) * w[:, None] / steps).T
+        local = np.array(self._lagrange(t)) * w / steps
         node, point, cell = np.indices((*local.shape, steps))
-        where = (cell * max(self._degree, 1) + node).ravel(), (cell * len(t) + point).ravel()
-        gather = sparse.csr_array((local[node, point].ravel(), where))
+        rows, columns = cell * max(self._degree, 1) + node, cell * len(t) + point
+        if even:
+            columns = np.minimum(columns, len(axis) - 1 - columns)
+        gather = sparse.csr_array((local[node, point].ravel(), (rows.ravel(), columns.ravel())))
+        return axis[: gather.shape[1]], gather
+
+    def _integrals(self, on_sphere: Function, face: Face, steps: int, zonal: bool) -> Array:
+        """The integral of each node's piecewise Lagrange function against the density on a face.
+
+        A `zonal` density is even in every coordinate but z[0].
+        """
+        q = self.q
+        leading, gather_leading = self._axis_rule(steps, even=zonal and face[0] == 0)
+        axis, gather = self._axis_rule(steps, even=zonal)
         slabs = []
-        for first in np.array_split(axis, min(len(axis), 1 + len(axis) ** self.q // _SLAB)):
-            values = density(_grid(first, *[axis] * (self.q - 1)))
-            for _ in range(self.q - 1):  # Each pass sums the last axis and puts it first.
+        for rows in _slabs(len(leading), len(axis) ** (q - 1)):
+            first = leading[rows]
+            directions = np.empty((len(first) * len(axis) ** (q - 1), q + 1))
+            radius = _project(face, np.ix_(first, *[axis] * (q - 1)), directions)
+            values = self._density(on_sphere, directions, radius)
+            for _ in range(q - 1):  # Each pass sums the last axis and puts it first.
                 values = gather @ values.reshape(-1, len(axis)).T
             slabs.append(values.reshape(-1, len(first)))
-        return np.asarray(gather @ np.hstack(slabs).T).reshape((gather.shape[0],) * self.q)
+        return np.asarray(gather_leading @ np.hstack(slabs).T).reshape((gather.shape[0],) * q)
 
-    def _density_on(self, face: Face, on_sphere: Function) -> Function:
-        """D(z/|z|) |z|^(−r−q−1) / ω_q, against which G_r(x·z) is integrated over the face."""
-        q = self.q
-        area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
+    def _integrals_by_face(
+        self, on_sphere: Series, faces: list[Face], steps: int
+    ) -> dict[Face, list[Array]]:
+        """For each face, arrays that add up to its `_integrals`.
 
-        def density(z: Array) -> Array:
-            corners = np.insert(z, *face, axis=1)
-            radius = lengths(corners)
-            return np.asarray(
-                on_sphere(corners / radius[:, None]) * radius ** (-self._r - q - 1) / area
-            )
+        For a function of one coordinate, all faces are alike but the two across that axis.
+        """
+        if not isinstance(on_sphere, ZonalSeries | RidgeSeries):
+            return {face: [self._integrals(on_sphere, face, steps, False)] for face in faces}
+        ridges = on_sphere.ridges if isinstance(on_sphere, RidgeSeries) else [on_sphere]
+        terms: dict[Face, list[Array]] = {face: [] for face in faces}
+        for pole, ridge in enumerate(ridges):
+            beside = self._integrals(ridge, (1, 1), steps, True)
+            for axis, side in faces:
+                if axis == pole:
+                    terms[axis, side].append(self._integrals(ridge, (0, side), steps, True))
+                else:
+                    terms[axis, side].append(np.moveaxis(beside, 0, pole - (pole > axis)))
+        return terms
 
-        return density
-
-    def _subtract_interpolants(
-        self, fixed: Array, within: Array, masses: Array, steps: int
-    ) -> None:
+    def _subtract_interpolants(self, fixed: Array, within: Array, masses: Array) -> None:
         """Take from the nodes' weights what each cell's random point, `within` it, adds to them."""
-        bases, stride = [self._lagrange(t) for t in within.T], max(self._degree, 1)
+        bases, stride = [self._lagrange(t) for t in within], max(self._degree, 1)
         for node in itertools.product(range(len(self._nodes)), repeat=self.q):
-            share = reduce(np.multiply, (b[:, n] for b, n in zip(bases, node, strict=True)), masses)
-            where = tuple(slice(n, n + stride * steps, stride) for n in node)
-            fixed[where] -= share.reshape((steps,) * self.q)
+            share = reduce(np.multiply, (b[n] for b, n in zip(bases, node, strict=True)), masses)
+            ranges = zip(node, masses.shape, strict=True)
+            fixed[tuple(slice(n, n + stride * cells, stride) for n, cells in ranges)] -= share
+
+    def _draw(
+        self,
+        on_sphere: Function,
+        face: Face,
+        steps: int,
+        fixed: Array,
+        out: Rule,
+        rng: np.random.Generator,
+    ) -> None:
+        """Fill `out` with a random neuron for each cell of a face, and correct the `fixed` ones."""
+        q = self.q
+        starts, cells_a_row = np.arange(float(steps)), steps ** (q - 1)
+        for rows in _slabs(steps, cells_a_row):
+            cells = np.ix_(starts[rows], *[starts] * (q - 1))
+            shape = (rows.stop - rows.start, *[steps] * (q - 1))
+            within = np.moveaxis(rng.random((*shape, q)), -1, 0).copy()
+            drawn = [(cell + t) * (2 / steps) - 1 for cell, t in zip(cells, within, strict=True)]
+            part = slice(rows.start * cells_a_row, rows.stop * cells_a_row)
+            radius = _project(face, drawn, out.points[part])
+            masses = self._density(on_sphere, out.points[part], radius) * (2 / steps) ** q
+            out.weights[part] = masses * radius**self._r
+            first_node = rows.start * max(self._degree, 1)
+            self._subtract_interpolants(fixed[first_node:], within, masses.reshape(shape))
 
     def discretise(
         self, polynomial: Series, size: int, rng: np.random.Generator
@@ -117,31 +188,22 @@ class Stratified(Cubature):
         q, steps, on_sphere = self.q, self.steps(size), self.kernel.density(polynomial)
         faces = list(itertools.product(reversed(range(q + 1)), (-1, 1)))
         if self._latest is None or self._latest[0] != steps:
-            densities = {face: self._density_on(face, on_sphere) for face in faces}
-            self._latest = steps, {face: self._integrals(densities[face], steps) for face in faces}
-        fixed = {face: integrals.copy() for face, integrals in self._latest[1].items()}
-        starts = np.arange(float(steps))
-        along = np.unique(starts[:, None] + self._nodes) * (2 / steps) - 1
-        cells = _grid(*[starts] * q)
+            self._latest = steps, self._integrals_by_face(on_sphere, faces, steps)
+        fixed = {face: reduce(np.add, terms).copy() for face, terms in self._latest[1].items()}
+        along = np.unique(np.arange(float(steps))[:, None] + self._nodes) * (2 / steps) - 1
         points, weights = np.empty((self.neurons(steps), q + 1)), np.empty(self.neurons(steps))
         filled = 0
         for face in faces:
-            within = rng.random(cells.shape)
-            drawn = (cells + within) * (2 / steps) - 1
-            masses = self._density_on(face, on_sphere)(drawn) * (2 / steps) ** q
-            self._subtract_interpolants(fixed[face], within, masses, steps)
             trimmed = face[0] if self._degree else 0
+            axes = [along[1:-1]] * trimmed + [along] * (q - trimmed)
+            nodes = slice(filled, filled + math.prod(map(len, axes)))
+            drawn = slice(nodes.stop, nodes.stop + steps**q)
+            out = Rule(points[drawn], weights[drawn])
+            self._draw(on_sphere, face, steps, fixed[face], out, rng)
             kept = _hand_over_edges(fixed, face, trimmed)
-            nodes = _grid(*[along[1:-1]] * trimmed, *[along] * (q - trimmed))
-            part = slice(filled, filled + len(nodes) + len(drawn))
-            corners, others = points[part], np.delete(np.arange(q + 1), face[0])
-            corners[:, face[0]] = face[1]
-            corners[: len(nodes), others], corners[len(nodes) :, others] = nodes, drawn
-            del within, drawn, nodes  # At the largest sizes, each is tens of megabytes.
-            radius = lengths(corners)
-            corners /= radius[:, None]
-            weights[part] = np.append(kept, masses) * radius**self._r
-            filled = part.stop
+            np.power(_project(face, np.ix_(*axes), points[nodes]), self._r, out=weights[nodes])
+            weights[nodes] *= kept.ravel()
+            filled = drawn.stop
         return points, weights
 
 

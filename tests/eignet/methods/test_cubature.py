@@ -91,3 +91,33 @@ def test_a_function_on_a_box_is_reached_through_the_lift():
     # The first sizes are spent on the extension's cut-off, which makes the slope steeper.
     assert slope(method) > 2
     assert eignet.error(method.target, method.build(8192).network, np.inf).value < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("target", "q", "r", "size"),
+    [
+        (eignet.rough, 1, 1, 30),
+        (eignet.rough, 2, 2, 300),  # An odd target, and an odd number of Gauss points.
+        (eignet.rough, 2, 0.3, 700),
+        (eignet.rough, 4, 1, 2000),
+        (eignet.random_field, 3, 1, 1200),
+    ],
+)
+def test_stratified_builds_the_same_network_without_a_targets_symmetry(target, q, r, size):
+    class Opaque(ReLU):
+        def density(self, polynomial):
+            return super().density(polynomial).__call__
+
+    function = target(Sphere(q), 2.0, ReLU(r).parity)
+    quick, plain = (Stratified(kind(r), function).build(size).network for kind in (ReLU, Opaque))
+    assert np.array_equal(quick.centers, plain.centers)
+    assert quick.weights == pytest.approx(plain.weights, abs=1e-12 * np.abs(plain.weights).max())
+
+
+def test_stratified_builds_the_same_network_in_slabs_of_any_size(monkeypatch):
+    target = eignet.rough(Sphere(2), 2.0, "even")
+    whole = Stratified(ReLU(1.5), target).build(2000).network
+    monkeypatch.setattr("eignet.methods.stratified._SLAB", 17)
+    cut = Stratified(ReLU(1.5), target).build(2000).network
+    assert np.array_equal(cut.centers, whole.centers)
+    assert cut.weights == pytest.approx(whole.weights, abs=1e-12 * np.abs(whole.weights).max())
