@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from scipy import sparse
 
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
@@ -40,7 +39,8 @@ def _project(face: Face, coordinates: Sequence[Array], out: Array) -> Array:
     radius = np.sqrt(reduce(np.add, map(np.square, coordinates), np.ones(1)))
     directions = out.reshape(*radius.shape, out.shape[1])
     axis, side = face
-    for i, coordinate in enumerate([*coordinates[:axis], side, *coordinates[axis:]]):
+    whole: list[Array | int] = [*coordinates[:axis], side, *coordinates[axis:]]
+    for i, coordinate in enumerate(whole):
         np.divide(coordinate, radius, out=directions[..., i])
     return np.asarray(radius.ravel())
 
@@ -67,6 +67,9 @@ class Stratified(Cubature):
             (1 - np.cos(np.linspace(0, np.pi, degree + 1))) / 2 if degree else np.array([0.5])
         )
         self._gauss_points = degree + 3
+        places, weights = np.polynomial.legendre.leggauss(self._gauss_points)
+        self._gauss = Rule((places + 1) / 2, weights)
+        self._stride = max(degree, 1)  # From a cell's first node to the next cell's.
         self._latest: tuple[int, dict[Face, list[Array]]] | None = None
 
     def neurons(self, steps: int) -> int:
@@ -97,38 +100,43 @@ class Stratified(Cubature):
         area = 2 * math.pi ** ((q + 1) / 2) / math.gamma((q + 1) / 2)
         return np.asarray(on_sphere(directions) * radius ** (-self._r - q - 1) / area)
 
-    def _axis_rule(self, steps: int, *, even: bool) -> tuple[Array, sparse.csr_array]:
-        """Gauss points in [−1, 1], and the matrix from a density's values there to its integrals
-        against the nodes' piecewise Lagrange functions. An `even` one needs half of the points."""
-        t, w = np.polynomial.legendre.leggauss(self._gauss_points)
-        t, cells = (t + 1) / 2, np.arange(steps)
-        axis = ((cells[:, None] + t) * (2 / steps) - 1).ravel()
-        local = np.array(self._lagrange(t)) * w / steps
-        node, point, cell = np.indices((*local.shape, steps))
-        rows, columns = cell * max(self._degree, 1) + node, cell * len(t) + point
-        if even:
-            columns = np.minimum(columns, len(axis) - 1 - columns)
-        gather = sparse.csr_array((local[node, point].ravel(), (rows.ravel(), columns.ravel())))
-        return axis[: gather.shape[1]], gather
+    def _gauss_places(self, cells: slice, steps: int) -> Array:
+        """The Gauss points of these cells along an axis, in [−1, 1]."""
+        starts = np.arange(cells.start, cells.stop)[:, None]
+        return np.asarray((starts + self._gauss.points) * (2 / steps) - 1).ravel()
+
+    def _to_nodes(self, values: Array, steps: int) -> Array:
+        """From values (n, Gauss points) along an axis, their integrals (nodes, n) against each
+        node's piecewise Lagrange function."""
+        local = np.array(self._lagrange(self._gauss.points)) * self._gauss.weights / steps
+        by_node = local @ values.reshape(-1, self._gauss_points).T
+        cells, stride = values.shape[1] // self._gauss_points, self._stride
+        sums = np.zeros((stride * (cells - 1) + len(self._nodes), len(values)))
+        for node, shares in enumerate(by_node):
+            sums[node::stride][:cells] += shares.reshape(len(values), cells).T
+        return sums
 
     def _integrals(self, on_sphere: Function, face: Face, steps: int, zonal: bool) -> Array:
         """The integral of each node's piecewise Lagrange function against the density on a face.
 
-        A `zonal` density is even in every coordinate but z[0].
+        A `zonal` density is even along every axis after the first, so half of each is evaluated.
         """
-        q = self.q
-        leading, gather_leading = self._axis_rule(steps, even=zonal and face[0] == 0)
-        axis, gather = self._axis_rule(steps, even=zonal)
-        slabs = []
-        for rows in _slabs(len(leading), len(axis) ** (q - 1)):
-            first = leading[rows]
-            directions = np.empty((len(first) * len(axis) ** (q - 1), q + 1))
-            radius = _project(face, np.ix_(first, *[axis] * (q - 1)), directions)
+        q, stride, count = self.q, self._stride, steps * self._gauss_points
+        evaluated = (count + 1) // 2 if zonal else count
+        others = [self._gauss_places(slice(0, steps), steps)[:evaluated] for _ in range(q - 1)]
+        integrals = np.zeros((stride * (steps - 1) + len(self._nodes),) * q)
+        for cells in _slabs(steps, self._gauss_points * evaluated ** (q - 1)):
+            first = self._gauss_places(cells, steps)
+            directions = np.empty((len(first) * evaluated ** (q - 1), q + 1))
+            radius = _project(face, np.ix_(first, *others), directions)
             values = self._density(on_sphere, directions, radius)
-            for _ in range(q - 1):  # Each pass sums the last axis and puts it first.
-                values = gather @ values.reshape(-1, len(axis)).T
-            slabs.append(values.reshape(-1, len(first)))
-        return np.asarray(gather_leading @ np.hstack(slabs).T).reshape((gather.shape[0],) * q)
+            for _ in others:  # Each pass sums the last axis and puts it first.
+                values = values.reshape(-1, evaluated)
+                mirrored = values[:, : count - evaluated][:, ::-1]
+                values = self._to_nodes(np.hstack([values, mirrored]), steps)
+            sums = self._to_nodes(values.reshape(-1, len(first)), steps)
+            integrals[stride * cells.start :][: len(sums)] += sums.reshape(-1, *integrals.shape[1:])
+        return integrals
 
     def _integrals_by_face(
         self, on_sphere: Series, faces: list[Face], steps: int
@@ -152,7 +160,7 @@ class Stratified(Cubature):
 
     def _subtract_interpolants(self, fixed: Array, within: Array, masses: Array) -> None:
         """Take from the nodes' weights what each cell's random point, `within` it, adds to them."""
-        bases, stride = [self._lagrange(t) for t in within], max(self._degree, 1)
+        bases, stride = [self._lagrange(t) for t in within], self._stride
         for node in itertools.product(range(len(self._nodes)), repeat=self.q):
             share = reduce(np.multiply, (b[n] for b, n in zip(bases, node, strict=True)), masses)
             ranges = zip(node, masses.shape, strict=True)
@@ -179,7 +187,7 @@ class Stratified(Cubature):
             radius = _project(face, drawn, out.points[part])
             masses = self._density(on_sphere, out.points[part], radius) * (2 / steps) ** q
             out.weights[part] = masses * radius**self._r
-            first_node = rows.start * max(self._degree, 1)
+            first_node = rows.start * self._stride
             self._subtract_interpolants(fixed[first_node:], within, masses.reshape(shape))
 
     def discretise(

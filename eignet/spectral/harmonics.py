@@ -120,7 +120,7 @@ def _draw_latitudes(factors: Array, sine: Array, runs: Indices, theta: Array, si
                     bands[i] += np.uint64(step * (chances[bands[i] + np.uint64(step)] < masses[i]))
                 step //= 2
             for i in range(len(shares)):
-                band, south = np.int64(bands[i]), 1.0 * (shares[i] > 0.5)
+                band, south = int(np.int64(bands[i])), 1.0 * (shares[i] > 0.5)
                 within = (masses[i] - chances[band]) / max(
                     chances[band + 1] - chances[band], 1e-300
                 )
