@@ -71,6 +71,7 @@ class Sampling(SpectralMethod):
         self._choices: dict[int, _Choice] = {}
         self._stride = _STEPS_AN_OCTAVE if dyadic else 1
         self._moments: list[_Moments] = []
+        self._tried: dict[tuple[float, bool], list[tuple[float, float, float]]] = {}
         self._latest: tuple[float, SignedMeasure] | None = None
 
     @abstractmethod
@@ -115,24 +116,33 @@ class Sampling(SpectralMethod):
         bias = end.bias * stretch ** (-2 * gamma)
         return _Moments(bias, second, end.energy + end.bias - bias)
 
+    def _candidates(self, limit: float, continued: bool) -> Iterator[tuple[float, float, float]]:
+        """Each bandwidth that `_choose` may try, with its squared bias and a neuron's variance."""
+        known = self._tried.setdefault((limit, continued), [])
+        yield from known
+        last = sum(bandwidth <= 2 * limit for bandwidth, _, _ in known) - 1
+        for index in itertools.count(len(known)):
+            if (bandwidth := self._candidate(index)) <= 2 * limit:
+                moments, last = self._exact_moments(index), index
+            elif continued:
+                moments = self._continued_moments(index, max(last, 0))
+            else:
+                return
+            known.append((bandwidth, moments.bias, moments.variance))
+            yield known[-1]
+
     def _choose(self, size: float, limit: float, *, continued: bool = False) -> _Choice:
         """The best bandwidth up to 2·`limit`, or if `continued`, the best of all.
 
         The objective has many local minima, so every candidate is tried, until the variance
         alone is 16 times the best total, or the bias has fallen to a ten-thousandth of it.
         """
-        best, least, noise, last = self._candidate(0), np.inf, np.inf, 0
-        for index in itertools.count():
-            if (bandwidth := self._candidate(index)) <= 2 * limit:
-                moments, last = self._exact_moments(index), index
-            elif continued:
-                moments = self._continued_moments(index, last)
-            else:
-                break
-            variance = moments.variance / size
-            if moments.bias + variance < least:
-                best, least, noise = bandwidth, moments.bias + variance, variance
-            if variance > 16 * least or moments.bias <= 1e-4 * least:
+        best, least, noise, size = self._candidate(0), np.inf, np.inf, float(size)
+        for bandwidth, bias, of_one_neuron in self._candidates(limit, continued):
+            variance = of_one_neuron / size
+            if bias + variance < least:
+                best, least, noise = bandwidth, bias + variance, variance
+            if variance > 16 * least or bias <= 1e-4 * least:
                 break
         return _Choice(best, float(np.sqrt(least)), float(np.sqrt(noise)))
 

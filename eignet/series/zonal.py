@@ -57,9 +57,9 @@ class ZonalSeries(Series):
 
     def at_angles(self, theta: Array) -> Array:
         q, count = self.space.dim, len(self.coefficients)
-        # The table costs about count × (count + 16,000) steps of the recurrence to make,
-        # and 200 for each point.
-        worthwhile = count > 256 and len(theta) > count + 16_000
+        # The table costs about count × (count + 2,000) steps of the recurrence to make, and a
+        # point then costs what a few dozen do.
+        worthwhile = count > 32 and len(theta) > count + 2000
         if (worthwhile and q <= _COSINES_UP_TO_DIM) or (q == 1 and count > 2048):
             return self._cosines.at_angles(theta)
         return self._summed(theta)
