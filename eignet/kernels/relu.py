@@ -13,7 +13,8 @@ from scipy.special import poch
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.differentiable import Regularity
-from eignet.kernels.zonal import Summer, ZonalKernel, series_table, tabulated
+from eignet.kernels.expansions import series_summer
+from eignet.kernels.zonal import Summer, ZonalKernel
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
 from eignet.spectral.measures import SignedMeasure
@@ -22,6 +23,9 @@ from eignet.targets.base import Parity
 
 MAX_POWER = 16
 _SLOPE_SIDES: dict[Sides, Sides] = {"positive": "positive", "even": "odd", "odd": "even"}
+_DEGREES = 4096
+# On S², degrees at which a remainder may be cut, if past them it is under this share of all.
+_CUTS = (128, 1e-8), (256, 1e-7)
 
 
 class _Power(NamedTuple):
@@ -141,22 +145,41 @@ class ReLU(ZonalKernel):
 def _bessel_summer(kernel: ReLU, q: int, order: float) -> Summer:
     """(I − Δ)^(a/2) G_r, as a multiple of |t|^(r−a) and a remainder two orders smoother.
 
-    The series alone converges too slowly at the kink. The remainder's does not.
+    The series alone converges too slowly at the kink. The remainder's does not. On S², a multiple
+    of |t|^(r−a+2) is split off too, which leaves few enough degrees for spherical harmonics.
     """
-    count = 4096
-    frequencies = gegenbauer.degree_frequencies(q, np.arange(count))
-    rest = kernel.coefficients(q, np.arange(count)) * (1 + frequencies**2) ** (order / 2)
+    frequencies = gegenbauer.degree_frequencies(q, np.arange(_DEGREES))
+    whole = kernel.coefficients(q, np.arange(_DEGREES)) * (1 + frequencies**2) ** (order / 2)
     odd, s = kernel.parity == "odd", kernel.r - order
-    first_degree = 1 if odd else 0
-    # Where that power is a polynomial, the singularity is t^s log|t|: a difference of two powers.
-    powers = [s - 2e-3, s + 2e-3] if abs(math.remainder(s - first_degree, 2)) < 1e-3 else [s]
-    matched, terms = count // 2 + first_degree, []
-    share = rest[matched] / len(powers)
-    if s < 6:  # Otherwise the series converges quickly as it is.
-        for power in powers:
-            unit = _Power(1.0, power, "odd" if odd else "even")
-            terms.append(unit._replace(factor=share / unit.spectrum(q, count)[matched]))
-            rest -= terms[-1].spectrum(q, count)
-    roots = gegenbauer.root_multiplicities(q, count)
-    amplitudes = rest * roots * roots * low_pass(frequencies / count)
-    return _sum_of(terms, tabulated(series_table(q, amplitudes, resolution=512)))
+    if q == 2 and s <= 4:
+        for cut, share in _CUTS:
+            terms, rest = _split_off(q, whole, {s: _DEGREES // 2, s + 2: cut}, 1e-4, odd=odd)
+            if (np.abs(rest[cut:]) <= share * np.abs(whole[cut:])).all():
+                return _sum_of(terms, series_summer(q, rest[:cut]))
+    # From the sixth power on, the series converges quickly as it is.
+    terms, rest = _split_off(q, whole, {s: _DEGREES // 2}, 2e-3, odd=odd) if s < 6 else ([], whole)
+    return _sum_of(terms, series_summer(q, rest * low_pass(frequencies / _DEGREES)))
+
+
+def _split_off(
+    q: int, spectrum: Array, matched: dict[float, int], step: float, *, odd: bool
+) -> tuple[list[_Power], Array]:
+    """Multiples of some powers, and the rest of a spectrum, which vanishes at each power's degree.
+
+    The degrees given are even; for odd powers the next ones are taken. Where a power t^s is a
+    polynomial, the singularity is t^s log|t|: a difference of the powers s ± `step`.
+    """
+    degrees = [degree + odd for degree in matched.values()]
+    groups = []
+    for s, degree in zip(matched, degrees, strict=True):
+        powers = [s - step, s + step] if abs(math.remainder(s - odd, 2)) < step / 2 else [s]
+        units = [_Power(1.0, power, "odd" if odd else "even") for power in powers]
+        groups.append([u._replace(factor=1 / u.spectrum(q, degree + 1)[degree]) for u in units])
+    spectra = np.array([sum(unit.spectrum(q, len(spectrum)) for unit in group) for group in groups])
+    factors = np.linalg.solve(spectra[:, degrees].T, spectrum[degrees])
+    terms = [
+        unit._replace(factor=factor * unit.factor)
+        for factor, group in zip(factors, groups, strict=True)
+        for unit in group
+    ]
+    return terms, spectrum - factors @ spectra

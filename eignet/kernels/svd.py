@@ -9,6 +9,7 @@ from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.kernels.base import Vectors
 from eignet.kernels.differentiable import BesselKernel, Regularity
+from eignet.kernels.expansions import moments
 from eignet.kernels.finite_rank import FiniteRankKernel
 from eignet.kernels.matern import matern_spectrum
 from eignet.kernels.spectral import SpectralKernel, typical_centers
@@ -20,7 +21,6 @@ from eignet.targets.base import Target
 
 _TRUNCATIONS = {1: 8192, 2: 256, 3: 48}
 MAX_TERMS = 1 << 21
-_CHUNK = 1 << 21  # Centres a transform, whose working copies are several times their size.
 _LEADING = 128  # Later terms add nearly the same to ‖G(·, y)‖² for every y.
 
 
@@ -91,10 +91,7 @@ class SVD(SpectralKernel, BesselKernel, FiniteRankKernel):
 
     def expansion(self, centers: Array, weights: Array) -> BasisSeries:
         """The network as a series on X."""
-        sums = np.zeros(self.terms)
-        for start in range(0, len(weights), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            sums += self._psi.adjoint(weights[part], centers[part], self.terms)
+        sums = moments(self._psi, centers, weights, self.terms)
         return BasisSeries(self.inputs, self._phi, sums * self.singular_values)
 
     def synthesis(self, centers: Array, weights: Array) -> Function:

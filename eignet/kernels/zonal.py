@@ -8,35 +8,62 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eignet.arrays import Array, Function
+from eignet.arrays import Array, Function, Indices
 from eignet.errors import InadmissibleError
 from eignet.kernels.differentiable import Regularity
 from eignet.kernels.spherical import SphericalKernel
 from eignet.kernels.visibility import check_visible
 from eignet.series.base import Series
-from eignet.spaces.sphere import Sphere, lengths, tangent
+from eignet.spaces.sphere import Sphere, tangent
 from eignet.spectral import gegenbauer
 from eignet.spectral.filter import low_pass
 from eignet.spectral.measures import SignedMeasure
 from eignet.summation import ZonalSum, ZonalTable
+from eignet.summation.threads import map_all, slices
 from eignet.targets.base import Target
 
 Summer = Callable[[Array, Array], Function]
 """From centres and weights, (M,) or (M, k), to x ↦ Σ_j weights[j] g(x·centers[j])."""
 
+_PART_FLOATS = 2**18
+_SPIKES = 256
+# Sorting takes 16 bytes a weight. More weights than this are sorted in parts of an eighth as many.
+_SORTED_AT_ONCE = 2**23
 
-def _on_sphere(points: Array) -> Array:
-    if np.abs(lengths(points) - 1).max(initial=0) > 1e-6:
+
+def _parts(rows: Array) -> list[slice]:
+    return slices(len(rows), -(-rows.size // _PART_FLOATS))
+
+
+def on_sphere(points: Array) -> Array:
+    """The same points, or a `ValueError` if they are not unit vectors."""
+
+    def strays(part: slice) -> bool:
+        squares = np.einsum("ij,ij->i", points[part], points[part])
+        return bool(
+            squares.min(initial=1) < (1 - 1e-6) ** 2 or squares.max(initial=1) > (1 + 1e-6) ** 2
+        )
+
+    if any(map_all(strays, _parts(points))):
         raise ValueError("this kernel needs its points and centres to be unit vectors")
     return points
+
+
+def _largest(weights: Array) -> Indices:
+    """The places of the weights that are largest in size, in rising order."""
+    if len(weights) <= _SORTED_AT_ONCE:
+        return np.argsort(np.abs(weights))[-_SPIKES:].copy()
+    parts = slices(len(weights), -(-8 * len(weights) // _SORTED_AT_ONCE))
+    places = np.concatenate([part.start + _largest(weights[part]) for part in parts])
+    return places[_largest(weights[places])]
 
 
 def tabulated(table: ZonalTable) -> Summer:
     """Sums of the tabulated function, for points and centres that must be unit vectors."""
 
     def prepare(centers: Array, weights: Array) -> Function:
-        total = ZonalSum(table, _on_sphere(centers), weights)
-        return lambda x: total(_on_sphere(x))
+        total = ZonalSum(table, on_sphere(centers), weights)
+        return lambda x: total(on_sphere(x))
 
     return prepare
 
@@ -106,7 +133,12 @@ class ZonalKernel(SphericalKernel):
         summer = self.summer(centers.shape[1] - 1, order)
         if order % 2 == 0:
             return summer(centers, weights)
-        pull = summer(centers, weights[:, None] * centers)
+        scaled = np.empty(centers.shape)
+        map_all(
+            lambda part: np.einsum("i,ij->ij", weights[part], centers[part], out=scaled[part]),
+            _parts(centers),
+        )
+        pull = summer(centers, scaled)
         return lambda x: tangent(pull(x), x)
 
     def bessel(self, centers: Array, weights: Array, order: float) -> Function:
@@ -116,7 +148,7 @@ class ZonalKernel(SphericalKernel):
         return lambda centers: self.profile(x.shape[1] - 1, centers @ x.T)
 
     def spikes(self, centers: Array, weights: Array) -> Array | None:
-        return centers[np.argsort(np.abs(weights))[-256:]]
+        return centers[_largest(weights)]
 
     def arrays(self, centers: Array, weights: Array) -> dict[str, Any]:
         chords = np.union1d(np.geomspace(1e-7, 0.1, 4096), np.linspace(0, 2, 1 << 16))

@@ -9,10 +9,12 @@ from scipy import fft
 
 from eignet.arrays import Array, Complex, Function, Indices
 from eignet.summation import compiled
+from eignet.summation.threads import map_all, piece_count, slices
 
 _LARGE = 2_000_000
 _WINDOW = 16  # Grid cells along each axis.
-_CHUNK = 1024
+_CHUNK = 2048
+_SECONDS_A_CELL = 3e-9  # For the FFT along one axis.
 
 
 def _accuracy(shape: tuple[int, ...]) -> tuple[float, float]:
@@ -56,22 +58,39 @@ def real_sum(box: Complex, lowest: Sequence[int]) -> Function:
         factors = np.zeros(side)
         factors[k] = 1 / damping[np.abs(k)]
         grid *= factors.reshape(-1, *[1] * (box.ndim - 1 - axis))
-    grid = fft.ifftn(grid, norm="forward", overwrite_x=True)
     grid = grid.reshape((1,) * (3 - box.ndim) + grid.shape)
-    middle = np.add(lowest, np.array(box.shape) // 2)
+    for axis in range(3 - box.ndim, 3):
+        _transform(grid, axis)
+    middle = np.add(lowest, np.array(box.shape) // 2, dtype=float)
     steps = np.arange(1.0, _WINDOW + 1) - _WINDOW // 2
 
     def at(x: Array) -> Array:
-        sums = np.empty(len(x), dtype=np.complex128)
-        for start in range(0, len(x), _CHUNK):
-            places = np.ascontiguousarray(x[start : start + _CHUNK]) * (sides / (2 * np.pi))
+        values = np.empty(len(x))
+
+        def fill(part: slice) -> None:
+            angles = np.ascontiguousarray(x[part])
+            places = angles * (sides / (2 * np.pi))
             cells = np.floor(places)
             corners = (cells.astype(np.int64) + 1 - _WINDOW // 2) % sides
-            weights = window((cells - places)[..., None] + steps)
-            _interpolate(grid, corners, weights, sums[start:])
-        return np.asarray((sums * np.exp(1j * (x @ middle))).real)
+            sums = np.empty(len(angles), dtype=np.complex128)
+            _interpolate(grid, corners, window((cells - places)[..., None] + steps), sums)
+            values[part] = (sums * np.exp(1j * np.einsum("ij,j->i", angles, middle))).real
+
+        map_all(fill, slices(len(x), -(-len(x) // _CHUNK)))
+        return values
 
     return at
+
+
+def _transform(grid: Complex, axis: int) -> None:
+    """Take the inverse FFT of a grid of three axes along one of them, in place."""
+    lines = np.moveaxis(grid, axis, 2)
+    lines = lines if len(lines) > 1 else lines.swapaxes(0, 1)
+
+    def transform(part: slice) -> None:
+        lines[part] = fft.ifft(lines[part], norm="forward", overwrite_x=True)
+
+    map_all(transform, slices(len(lines), piece_count(grid.size * _SECONDS_A_CELL)))
 
 
 @compiled(fastmath={"reassoc", "contract"})

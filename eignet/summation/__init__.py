@@ -1,4 +1,4 @@
-"""Weighted sums of kernels over many centres: the hot loops, in float64 on one thread."""
+"""Weighted sums of kernels over many centres: the hot loops, in float64 on every core."""
 
 from eignet.summation.activations import Sides
 from eignet.summation.compiling import compiled

@@ -1,9 +1,14 @@
 """Check the arguments of a sum, and give them the one layout for which the loops compile."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array
+from eignet.summation.threads import map_all, piece_count, slices
+
+_SECONDS_A_FLOAT = 2e-10
 
 
 def matrix(
@@ -18,7 +23,8 @@ def matrix(
         wanted = ", ".join("any" if size is None else str(size) for size in (rows, columns))
         raise ValueError(f"{name} must have the shape ({wanted}), not {array.shape}")
     # Unlike isfinite on the whole, a sum needs no copy.
-    if not np.isfinite(np.einsum("ij->", array)):
+    parts = slices(len(array), piece_count(array.size * _SECONDS_A_FLOAT))
+    if not math.isfinite(sum(map_all(lambda part: float(np.einsum("ij->", array[part])), parts))):
         raise ValueError(f"{name} must be finite, without NaN or infinity")
     array.flags.writeable = False
     return array

@@ -1,22 +1,38 @@
 """Translation networks on tori, from tables of their activations."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eignet.arrays import Array, Indices
+from eignet.summation.blocks import sum_in_blocks
 from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.inputs import matrix, weight_columns
-from eignet.summation.lanes import ROUNDER, Lanes, aligned, full, load, splat, store, to_bits, where
+from eignet.summation.lanes import (
+    ROUNDER,
+    WIDTH,
+    Lanes,
+    aligned,
+    full,
+    load,
+    splat,
+    store,
+    to_bits,
+    where,
+)
 from eignet.summation.pieces import Profile, elementwise, evaluate, interpolate
 from eignet.summation.shuffles import ROW
+from eignet.summation.threads import slices
 from eignet.summation.tiles import over_tiles
 
 _PIECES = 512
 _PIECES_PER_RADIAN = _PIECES / (2 * np.pi)
-_PART, _BLOCK = 2**16, 2048
+_PART, _BLOCK = 2**14, 2048
+# Each block prepares its neurons anew, which takes as long as summing them at some 100 points.
+_BLOCK_POINTS = 4096
+_SECONDS_A_FACTOR = 2e-10
 # Sinusoids pay when this many neurons in a row share a mode, on average.
 _SHARING = 3
 
@@ -66,14 +82,20 @@ def periodic_sum(
         )
     w = matrix(weight_columns(weights, len(k)), "weights", columns=1)
     points = matrix(x, "x", columns=k.shape[1])
-    sums = np.zeros(len(points))
-    # Modes and shifts may be views of one array of centres, and are copied a part at a time.
-    for start in range(0, len(k), _PART):
-        part = slice(start, start + _PART)
-        sums += _sum_part(
-            tables, matrix(k[part], "modes"), matrix(y[part], "shifts"), w[part], points
-        )
-    return sums
+
+    def block(some: Array, part: slice) -> Array:
+        sums = np.zeros(len(some))
+        # Modes and shifts may be views of one array of centres, and are copied a few at a time.
+        for start in range(part.start, part.stop, _PART):
+            few = slice(start, min(start + _PART, part.stop))
+            sums += _sum_part(
+                tables, matrix(k[few], "modes"), matrix(y[few], "shifts"), w[few], some
+            )
+        return sums
+
+    seconds = (len(points) + 2 * WIDTH) * len(k) * len(tables) * _SECONDS_A_FACTOR
+    parts = partial(slices, len(k))
+    return sum_in_blocks(block, parts, points, seconds=seconds, least_points=_BLOCK_POINTS)
 
 
 def _sum_part(
@@ -86,11 +108,14 @@ def _sum_part(
     # With s = k·x, a·cos(s − y) + b·sin(s − y) = (cos s, sin s)·(a + ib)e^(iy), as plane vectors.
     # Every neuron adds its second sinusoid, and where cos(s − y) > 0 the difference from its first.
     (a, b), (c, d) = tables[0].sinusoids
-    turns = np.exp(1j * y[:, 0])
+    cosine, sine, pieces = _cosine_and_sine()
+    neurons = np.empty((len(k), 2), dtype=np.complex128)
+    turns = neurons[:, 0]
+    turns.real, turns.imag = cosine(y[:, 0]), sine(y[:, 0])
     weighted = w[:, 0] * turns
-    neurons = np.stack([turns, complex(a - c, b - d) * weighted], axis=1).view(np.float64)
-    rests = np.add.reduceat(complex(c, d) * weighted, runs[:-1])[:, None].view(np.float64)
-    arguments = k, runs, neurons, rests, _cosine_and_sine()
+    np.multiply(complex(a - c, b - d), weighted, out=neurons[:, 1])
+    rests = complex(c, d) * np.add.reduceat(weighted, runs[:-1])
+    arguments = k, runs, neurons.view(np.float64), rests[:, None].view(np.float64), pieces
     return over_tiles(lambda tiles, sums: _add_runs(tiles, *arguments, sums), points, 1)[:, 0]
 
 
@@ -101,8 +126,10 @@ def _stacked(*tables: PeriodicTable) -> Array:
 
 
 @cache
-def _cosine_and_sine() -> Array:
-    return _stacked(PeriodicTable(np.cos), PeriodicTable(np.sin))
+def _cosine_and_sine() -> tuple[PeriodicTable, PeriodicTable, Array]:
+    """Their tables, which are far quicker than NumPy's functions, and both tables' pieces."""
+    cosine, sine = PeriodicTable(np.cos), PeriodicTable(np.sin)
+    return cosine, sine, _stacked(cosine, sine)
 
 
 @inlined
@@ -118,7 +145,7 @@ def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: A
     d, q = modes.shape[1], shifts.shape[1]
     for start in range(0, len(w), _BLOCK):
         for tile in range(len(sums)):
-            partial = full(0.0)
+            subtotal = full(0.0)
             for j in range(start, min(start + _BLOCK, len(w))):
                 term = splat(w, j, 0)
                 for i in range(q):
@@ -127,8 +154,8 @@ def _add(x: Array, modes: Array, shifts: Array, w: Array, pieces: Array, sums: A
                         angle += load(x, tile * d + c, 0) * splat(modes, j, c)
                         c += q
                     term *= _look_up(angle, pieces, i)
-                partial += term
-            store(sums, tile, 0, load(sums, tile, 0) + partial)
+                subtotal += term
+            store(sums, tile, 0, load(sums, tile, 0) + subtotal)
 
 
 @hot_loop

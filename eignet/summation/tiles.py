@@ -6,12 +6,13 @@ centres lie across them instead.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from eignet.arrays import Array
+from eignet.summation.blocks import sum_in_blocks
 from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import (
     WIDTH,
@@ -25,6 +26,7 @@ from eignet.summation.lanes import (
     store,
     where,
 )
+from eignet.summation.threads import slices
 
 Activation = Callable[[Lanes, Array], Lanes]
 """An inlined function of lanes and of a table of its own making."""
@@ -36,6 +38,9 @@ Pairing = Callable[[Lanes, Lanes], Lanes]
 _POINT_FLOATS = 2**15
 _CENTER_FLOATS = 2**14
 _FEW_POINTS = WIDTH // 4
+# With this many points, a thread spends little of its time on fetching centres.
+_BLOCK_POINTS = 256
+_SECONDS_A_COORDINATE = 2e-11
 
 
 @inlined
@@ -56,15 +61,27 @@ def sum_pairs(
 ) -> Array:
     """Return Σ_j weights[j] activation(Σ_c pairing(x[c], centers[j, c])), of shape (n, k)."""
     d, k = centers.shape[1], weights.shape[1]
-    if len(x) <= _FEW_POINTS:
-        sums = aligned(len(x) * k, WIDTH)
-        _across_centers(pairing, activation)(
-            x, centers, weights, table, aligned(d + k, WIDTH), sums
-        )
-        return np.asarray(sums.sum(axis=1).reshape(len(x), k))
-    add = _all_tiles(tile_adder(pairing, activation))
-    block = _CENTER_FLOATS // (d + k) // 4 * 4 + 4
-    return over_tiles(lambda tiles, sums: add(tiles, centers, weights, block, table, sums), x, k)
+    # These are looked up here, since two threads could each make and compile their own.
+    add_lanes, add = (
+        _across_centers(pairing, activation),
+        _all_tiles(tile_adder(pairing, activation)),
+    )
+    step = _CENTER_FLOATS // (d + k) // 4 * 4 + 4
+
+    def block(points: Array, part: slice) -> Array:
+        y, w = centers[part], weights[part]
+        if len(points) > _FEW_POINTS:
+            return over_tiles(lambda tiles, sums: add(tiles, y, w, step, table, sums), points, k)
+        sums = aligned(len(points) * k, WIDTH)
+        add_lanes(points, y, w, table, aligned(d + k, WIDTH), sums)
+        return np.asarray(sums.sum(axis=1).reshape(len(points), k))
+
+    # Laying a point or a centre out takes about as long as meeting a tile of the others.
+    pairs = (len(x) + WIDTH) * (len(centers) + WIDTH)
+    # An activation that needs a table costs as much as a dozen coordinates.
+    seconds = pairs * (d + k + 12 * (table.size > 1)) * _SECONDS_A_COORDINATE
+    parts = partial(slices, len(centers), multiple=WIDTH)
+    return sum_in_blocks(block, parts, x, seconds=seconds, least_points=_BLOCK_POINTS)
 
 
 def over_tiles(add: Callable[[Array, Array], None], x: Array, k: int) -> Array:

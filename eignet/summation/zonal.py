@@ -4,17 +4,18 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.blas import dasum
 
 from eignet.arrays import Array
 from eignet.summation.compiling import inlined
 from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.lanes import Lanes, from_bits, to_bits, where
 from eignet.summation.pieces import Profile, elementwise, evaluate, interpolate
+from eignet.summation.threads import map_all, slices
 from eignet.summation.tiles import Activation, squared_difference, sum_pairs
 from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 
 _TREE_POINTS = 64
+_PART = 2**18
 # In its trial, a tree's error must be within one of these pairs of shares of the sums and of Σ|w|.
 # The second admits weights that cancel heavily, if the error is no more than their own rounding.
 _ALLOWED = (1e-9, 1e-11), (1e-7, 1e-16)
@@ -80,7 +81,8 @@ class ZonalSum:
         trials = np.random.default_rng(0).normal(size=(8, y.shape[1]))
         x = matrix(trials / np.linalg.norm(trials, axis=1, keepdims=True), "x")
         exact = self._by_pairs(x)
-        scales = np.abs(exact).max(), dasum(w.ravel()) / w.shape[1]
+        sizes = map_all(lambda part: np.abs(w[part]).sum(), slices(len(w), w.size // _PART + 1))
+        scales = np.abs(exact).max(), sum(sizes) / w.shape[1]
         allowed = np.multiply(_ALLOWED, scales).min(axis=1).max()
         return tree if np.abs(tree(x) - exact).max() <= allowed else None
 

@@ -8,6 +8,7 @@ with a negative lead follow those with a positive one.
 """
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +32,14 @@ from eignet.summation.lanes import (
     where,
 )
 from eignet.summation.shuffles import gather
+from eignet.summation.threads import map_all, piece_count, slices, thread_count
 from eignet.summation.tiles import transpose
 
 # Sorted copies are faster to read, and are kept up to this size.
 _COPY_BYTES = 150e6
 _PART = 2**17
 _AHEAD = 96
+_SECONDS_A_CENTER = 4e-9
 
 Rows = NDArray[np.uint32]
 
@@ -59,36 +62,63 @@ class Cells(NamedTuple):
 
 
 def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool) -> Cells:
-    """Sort in linear time."""
+    """Sort in linear time. The sort is stable, so it may be cut to suit the number of threads."""
     count, d = centers.shape
     middles, radii, key_bits = boxes(d - 1, depth)
-    leaves, tile = (d if folded else 2 * d) << depth, aligned(d, WIDTH)
+    leaves = (d if folded else 2 * d) << depth
+    scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
+    shares = slices(count, min(piece_count(count * _SECONDS_A_CENTER), thread_count()))
+    order = np.empty(count, np.uint32)
+    copies = () if scattered else (np.empty(centers.shape), np.empty(weights.shape))
 
-    def leaves_of(part: Array) -> Rows:
-        found = np.empty(len(part), np.uint32)
-        _find_leaves(part, depth, leaves - (d << depth), key_bits, tile, found)
+    def parts_of(share: slice) -> list[slice]:
+        return [slice(i, min(i + _PART, share.stop)) for i in range(share.start, share.stop, _PART)]
+
+    def leaves_of(part: slice) -> Rows:
+        found = np.empty(part.stop - part.start, np.uint32)
+        _find_leaves(
+            centers[part], depth, leaves - (d << depth), key_bits, aligned(d, WIDTH), found
+        )
         return found
 
-    tallies = np.zeros(leaves + 1, np.int64)
-    if scattered := centers.nbytes + weights.nbytes > _COPY_BYTES:
-        # Finding each leaf twice spares an array as long as the order.
-        parts = np.array_split(centers, count // _PART + 1)
-        for part in parts:
-            _take_places(leaves_of(part), tallies[1:])
-        starts, order, first = tallies.cumsum(), np.empty(count, np.uint32), 0
-        free = starts.copy()
-        for part in parts:
-            places = leaves_of(part)
-            _take_places(places, free)
-            order[places] = np.arange(first, first := first + len(part), dtype=np.uint32)
-    else:
-        places = leaves_of(centers)
-        _take_places(places.copy(), tallies[1:])
-        starts = tallies.cumsum()
-        _take_places(places, starts.copy())
-        centers, weights = _moved(centers, places), _moved(weights, places)
-        order = np.arange(count, dtype=np.uint32)
-    return Cells(middles, radii, centers, weights, order, scattered, starts)
+    def tally(share: slice) -> Indices:
+        tallies = np.zeros(leaves, np.int64)
+        for part in parts_of(share):
+            order[part] = found = leaves_of(part)
+            _take_places(found, tallies)
+        return tallies
+
+    def place(index: int) -> None:
+        for part in parts_of(shares[index]):
+            # Finding each leaf twice spares an array as long as the order, which is being filled.
+            places = leaves_of(part) if scattered else order[part]
+            _take_places(places, free[index])
+            numbers = np.arange(part.start, part.stop, dtype=np.uint32)
+            if scattered:
+                order[places] = numbers
+            else:
+                _move(centers[part], places, copies[0])
+                _move(weights[part], places, copies[1])
+                order[part] = numbers
+
+    tallies = np.array(map_all(tally, shares))
+    starts = np.append(0, tallies.sum(axis=0).cumsum())
+    # In each leaf, a share's centres follow those of the earlier shares.
+    free = starts[:-1] + tallies.cumsum(axis=0) - tallies
+    map_all(place, range(len(shares)))
+    for copy in copies:
+        copy.flags.writeable = False
+    y, w = copies or (centers, weights)
+    return Cells(middles, radii, y, w, order, scattered, starts)
+
+
+def leaf_ranges(cells: Cells, count: int) -> list[slice]:
+    """Cut the leaves into at most `count` ranges, with about equal numbers of centres."""
+    leaves = len(cells.starts) - 1
+    if count == 1:
+        return [slice(0, leaves)]
+    cuts = np.searchsorted(cells.starts, np.arange(1, count) * len(cells.order) // count)
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), leaves}))]
 
 
 @inlined
@@ -127,17 +157,17 @@ def boxes(q: int, depth: int) -> tuple[Array, Array, Array]:
     """Return the middles and radii of a face's boxes, and the table that numbers them."""
     radii = 0.5 ** ((np.arange(depth + 1)[:, None] + q - 1 - np.arange(q)) // q)
     middles = np.zeros((2 << depth, q))
-    # For each axis, a table from equal slices of [−1, 1] to their bits in a box's number.
+    # For each axis, a table from equal steps of [−1, 1] to their bits in a box's number.
     finest = -(-depth // q)
-    slices = np.arange(1 << finest)
-    key_bits = np.zeros((q, len(slices)), np.int64)
+    steps = np.arange(1 << finest)
+    key_bits = np.zeros((q, len(steps)), np.int64)
     for level in range(depth):
         axis = level % q
         children = middles[2 << level : 4 << level]
         children[:] = middles[1 << level : 2 << level].repeat(2, axis=0)
         children[0::2, axis] -= radii[level + 1, axis]
         children[1::2, axis] += radii[level + 1, axis]
-        key_bits[axis] |= (slices >> (finest - 1 - level // q) & 1) << (depth - 1 - level)
+        key_bits[axis] |= (steps >> (finest - 1 - level // q) & 1) << (depth - 1 - level)
     return middles, radii, key_bits.astype(float)
 
 
@@ -146,7 +176,7 @@ def _find_leaves(
     y: Array, depth: int, opposite: int, key_bits: Array, tile: Array, leaves: Rows
 ) -> None:
     """A negative lead adds `opposite` to the leaf's number."""
-    d, slices = y.shape[1], key_bits.shape[1]
+    d, steps = y.shape[1], key_bits.shape[1]
     for start in range(0, len(y), WIDTH):
         count = min(WIDTH, len(y) - start)
         transpose(y, None, start, count, tile, 0)
@@ -157,11 +187,11 @@ def _find_leaves(
         key = face * (1 << depth) + where(lead < 0.0, float(opposite), 0.0)
         for c in range(d - 1):
             other = where(face > c, load(tile, c, 0), load(tile, c + 1, 0))
-            position = (other / lead + 1.0) * (slices / 2)
+            position = (other / lead + 1.0) * (steps / 2)
             # The comparisons also catch the NaN of a centre at the origin.
             position = where(position > 0.5, position, 0.5)
-            position = where(position < slices - 0.5, position, slices - 0.5)
-            key += gather(key_bits, c, to_bits((position - 0.5) + ROUNDER) & (slices - 1))
+            position = where(position < steps - 0.5, position, steps - 0.5)
+            key += gather(key_bits, c, to_bits((position - 0.5) + ROUNDER) & (steps - 1))
         store(tile, 0, 0, key)
         for lane in range(count):
             leaves[np.uint64(start + lane)] = tile[0, lane]
@@ -174,13 +204,6 @@ def _take_places(leaves: Rows, free: Indices) -> None:
         leaf = leaves[j]
         leaves[j] = free[leaf]
         free[leaf] += 1
-
-
-def _moved(rows: Array, places: Rows) -> Array:
-    moved = np.empty(rows.shape)
-    _move(rows, places, moved)
-    moved.flags.writeable = False
-    return moved
 
 
 @hot_loop

@@ -4,18 +4,20 @@ The points travel together. Each box splits the list that its parent hands it in
 its moments and those that go on, so every step works on full lanes and reads a centre only once.
 """
 
+import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power
+from eignet.summation.blocks import sum_in_blocks
 from eignet.summation.compiling import hot_loop, inlined
 from eignet.summation.lanes import WIDTH, aligned, first_lanes, full, load, magnitude, splat, store
 from eignet.summation.shuffles import append
 from eignet.summation.tiles import Activation, product, tile_adder
-from eignet.summation.trees.cells import Cells, send_for, sort_into_cells
+from eignet.summation.trees.cells import Cells, leaf_ranges, send_for, sort_into_cells
 from eignet.summation.trees.moments import (
     Series,
     box_moments,
@@ -43,6 +45,9 @@ _FEW = 24
 # A pass takes this many points, and a step of it this many centres.
 _POINTS = 2**15
 _CENTERS = 256
+# Threads share out the boxes, and the points only when each keeps enough to fill its lanes.
+_BLOCK_POINTS = 4096
+_SECONDS_A_PAIR, _SECONDS_A_TERM = 2e-10, 1e-10
 
 
 def tree_pays(power: Power, centers: int, d: int, points: int) -> bool:
@@ -67,23 +72,36 @@ class MomentTree:
 
     def __call__(self, x: Array) -> Array:
         """Return the sums (n, k) at the points (n, d)."""
-        (n, d), k = x.shape, self._cells.weights.shape[1]
-        levels = len(self._cells.radii)
-        step = -(-n // -(-n // _POINTS))
-        # Rows an odd number of cache lines long do not compete for the same places in the cache.
-        lists = aligned((levels + 2) * (d + 1), (step // WIDTH + 2) * WIDTH + 8)
-        lengths = np.zeros(levels + 1, np.int64)
-        scratch = [aligned(rows, WIDTH) for rows in (d, len(self._series.rows), k)]
-        out = np.zeros((n, k))
-        for start in range(0, n, step):
-            lengths[0] = count = min(step, n - start)
-            lists[:d, :count] = x[start : start + count].T
-            lists[d, :count] = np.arange(start, start + count)
-            _descent(self._power.activation)(
-                self._power.table, separation(self._power),
-                self._cells, self._series, self._moments, lists, lengths, *scratch, out,
-            )  # fmt: skip
-        return out
+        cells, power, series = self._cells, self._power, self._series
+        (n, d), k, levels = x.shape, cells.weights.shape[1], len(cells.radii)
+        descend, kept = _descent(power.activation), threading.local()
+
+        def block(points: Array, leaves: slice) -> Array:
+            step = -(-len(points) // -(-len(points) // _POINTS))
+            # Rows an odd number of cache lines long do not compete for places in the cache.
+            columns = (step // WIDTH + 2) * WIDTH + 8
+            if not hasattr(kept, "lists") or kept.lists.shape[1] < columns:
+                kept.lists = aligned((levels + 2) * (d + 1), columns)
+            lists, lengths = kept.lists, np.zeros(levels + 1, np.int64)
+            scratch = [aligned(rows, WIDTH) for rows in (d, len(series.rows), k)]
+            out = np.zeros((len(points), k))
+            for start in range(0, len(points), step):
+                lengths[0] = count = min(step, len(points) - start)
+                lists[:d, :count] = points[start : start + count].T
+                lists[d, :count] = np.arange(start, start + count)
+                descend(
+                    power.table, separation(power), cells, series, self._moments,
+                    leaves.start, leaves.stop, lists, lengths, *scratch, out,
+                )  # fmt: skip
+            return out
+
+        # A kink meets the leaves along a hyperplane, and passes about as many boxes by.
+        leaves = len(cells.starts) - 1
+        met = min(separation(power) * d * (leaves / d) ** (1 - 1 / (d - 1)), leaves)
+        seconds = n * met * len(cells.order) / leaves * _SECONDS_A_PAIR
+        seconds += n * (met + levels) * self._moments.shape[1] * _SECONDS_A_TERM
+        parts = partial(leaf_ranges, cells)
+        return sum_in_blocks(block, parts, x, seconds=seconds, least_points=_BLOCK_POINTS)
 
 
 @inlined
@@ -101,12 +119,14 @@ def _descent(activation: Activation) -> Callable[..., None]:
     @hot_loop
     def descend(
         table: Array, apart: float,
-        cells: Cells, series: Series, moments: Array, lists: Array, lengths: Indices,
+        cells: Cells, series: Series, moments: Array,
+        first_leaf: int, end_leaf: int, lists: Array, lengths: Indices,
         xi: Array, monomials: Array, sums: Array, out: Array,
     ) -> None:  # fmt: skip
         """A list is d rows of coordinates and one of numbers. Level l reads the l-th list.
 
-        The last list is for the points that take a box's moments.
+        The last list is for the points that take a box's moments. Only the boxes that start within
+        the given leaves are summed; those above them just hand their points down.
         """
         y, w = cells.centers, cells.weights
         d, k, depth = y.shape[1], w.shape[1], len(cells.radii) - 1
@@ -116,7 +136,11 @@ def _descent(activation: Activation) -> Callable[..., None]:
             while box > 0:
                 given, near = level * (d + 1), (level + 1) * (d + 1)
                 leaf = (face - 1 << depth) + (box << depth - level)
-                start, stop = cells.starts[leaf], cells.starts[leaf + (1 << depth - level)]
+                next_leaf = leaf + (1 << depth - level)
+                start, stop = cells.starts[leaf], cells.starts[next_leaf]
+                if next_leaf <= first_leaf or leaf >= end_leaf:
+                    stop = start
+                owned = leaf >= first_leaf
 
                 near_end = far_end = column = 0
                 while column < lengths[level] and start < stop:
@@ -135,7 +159,7 @@ def _descent(activation: Activation) -> Callable[..., None]:
                         far_end = append(lists, far + c, ends[1], t if c == face else value, passes)
                     column += WIDTH
 
-                for column in range(0, far_end, WIDTH):
+                for column in range(0, far_end if owned else 0, WIDTH):
                     t = load(lists, far + face, column)
                     for c in range(d - 1):
                         coordinate = load(lists, far + c + (c >= face), column)
@@ -157,7 +181,7 @@ def _descent(activation: Activation) -> Callable[..., None]:
                     lengths[level] = near_end
                     continue
 
-                while near_end > 0 and start < stop:
+                while owned and near_end > 0 and start < stop:
                     end = min(start + _CENTERS, stop)
                     send_for(cells, start, end)
                     for column in range(0, near_end, WIDTH):

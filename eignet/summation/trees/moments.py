@@ -20,6 +20,7 @@ from math import comb, factorial, prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eignet.arrays import Array, Indices
 from eignet.summation.activations import Power, binomials
@@ -35,8 +36,11 @@ from eignet.summation.lanes import (
     total,
     where,
 )
+from eignet.summation.threads import map_all, piece_count
 from eignet.summation.tiles import Activation
-from eignet.summation.trees.cells import Cells, lay_out_positions
+from eignet.summation.trees.cells import Cells, lay_out_positions, leaf_ranges
+
+_SECONDS_A_CENTER, _SECONDS_A_TERM = 3e-9, 1e-10
 
 
 class Series(NamedTuple):
@@ -110,9 +114,16 @@ def box_moments(power: Power, cells: Cells, series: Series) -> Array:
     """Return the moments (faces · boxes, sets · k · terms) of every box."""
     d, k = cells.centers.shape[1], cells.weights.shape[1]
     moments = np.zeros((2 * (len(cells.starts) - 1), k * series.sets * len(series.factors)))
-    scratch = aligned(d + k, WIDTH), aligned(len(series.rows), WIDTH)
-    _leaf_moments(power.activation)(power.table, cells, series, *scratch, moments)
-    _merge(cells, series, moments)
+    merged, leaf_moments = np.zeros(len(moments), np.bool_), _leaf_moments(power.activation)
+
+    def fill(leaves: slice) -> None:
+        scratch = aligned(d + k, WIDTH), aligned(len(series.rows), WIDTH)
+        leaf_moments(power.table, cells, series, leaves.start, leaves.stop, *scratch, moments)
+        _merge(cells, series, leaves.start, leaves.stop, merged, moments)
+
+    seconds = len(cells.order) * (_SECONDS_A_CENTER + moments.shape[1] * _SECONDS_A_TERM)
+    map_all(fill, leaf_ranges(cells, piece_count(seconds)))
+    _merge(cells, series, 0, len(cells.starts) - 1, merged, moments)
     return moments
 
 
@@ -151,12 +162,12 @@ def sum_series(
 def _leaf_moments(activation: Activation) -> Callable[..., None]:
     @hot_loop
     def leaf_moments(
-        table: Array, cells: Cells, series: Series,
+        table: Array, cells: Cells, series: Series, first_leaf: int, end_leaf: int,
         tile: Array, monomials: Array, moments: Array,
     ) -> None:  # fmt: skip
         d, k = cells.centers.shape[1], cells.weights.shape[1]
         depth, terms = len(cells.radii) - 1, len(series.factors)
-        for leaf in range(len(cells.starts) - 1):
+        for leaf in range(first_leaf, end_leaf):
             sums = moments[leaf + ((leaf >> depth) + 1 << depth)]
             for start in range(cells.starts[leaf], cells.starts[leaf + 1], WIDTH):
                 lead, used = lay_out_positions(cells, leaf, start, tile)
@@ -177,12 +188,20 @@ def _leaf_moments(activation: Activation) -> Callable[..., None]:
 
 
 @hot_loop
-def _merge(cells: Cells, series: Series, moments: Array) -> None:
+def _merge(
+    cells: Cells, series: Series, first_leaf: int, end_leaf: int,
+    merged: NDArray[np.bool_], moments: Array,
+) -> None:  # fmt: skip
+    """Give each box that lies within these leaves the moments of its halves, unless it has them."""
     depth, terms = len(cells.radii) - 1, len(series.factors)
     for face in range(0, len(moments), 2 << depth):
+        first, end = max(first_leaf - face // 2, 0), min(end_leaf - face // 2, 1 << depth)
         for level in range(depth - 1, -1, -1):
-            axis = level % len(series.merges)
-            for box in range(1 << level, 2 << level):
+            axis, size = level % len(series.merges), 1 << depth - level
+            for box in range((1 << level) + (first + size - 1) // size, (1 << level) + end // size):
+                if merged[face + box]:
+                    continue
+                merged[face + box] = True
                 for column in range(0, moments.shape[1], terms):
                     for i in range(series.merges.shape[1]):
                         a = column + series.merges[axis, i, 0]

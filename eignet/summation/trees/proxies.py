@@ -16,7 +16,8 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from eignet.arrays import Array, Indices
 from eignet.summation.compiling import hot_loop
 from eignet.summation.lanes import WIDTH, aligned, full, load, store, total, where
-from eignet.summation.trees.cells import Cells, boxes, lay_out_positions
+from eignet.summation.threads import map_all, piece_count
+from eignet.summation.trees.cells import Cells, boxes, lay_out_positions, leaf_ranges
 
 ZonalProfile = Callable[[Array], Array]
 """A zonal kernel as a function of u = 1 − x·y."""
@@ -25,6 +26,7 @@ ZonalProfile = Callable[[Array], Array]
 _SEPARATION = 2
 _TOLERANCE = 1e-11
 _NODE_COUNTS = range(4, 25)
+_SECONDS_A_TERM = 1e-10
 
 
 class Grids(NamedTuple):
@@ -88,7 +90,13 @@ def node_weights(cells: Cells, counts: tuple[int, ...]) -> Array:
     """Return the weights (nodes, k) that the grids take over from the centres."""
     d, k, top = cells.centers.shape[1], cells.weights.shape[1], max(counts)
     moments = np.zeros((len(cells.starts) - 1, k, top, top ** (d - 2)))
-    _chebyshev_moments(cells, aligned(d + k, WIDTH), aligned(top, WIDTH), moments)
+
+    def fill(leaves: slice) -> None:
+        scratch = aligned(d + k, WIDTH), aligned(top, WIDTH)
+        _chebyshev_moments(cells, leaves.start, leaves.stop, *scratch, moments)
+
+    seconds = len(cells.order) * (moments[0].size + WIDTH) * _SECONDS_A_TERM
+    map_all(fill, leaf_ranges(cells, piece_count(seconds)))
     moments = moments.reshape(-1, k, *[top] * (d - 1))
     # A parent's Chebyshev polynomials in terms of those of its lower and its upper half.
     halves = [_to_coefficients(top) @ chebvander((chebpts1(top) + s) / 2, top - 1) for s in (-1, 1)]
@@ -104,10 +112,12 @@ def node_weights(cells: Cells, counts: tuple[int, ...]) -> Array:
 
 
 @hot_loop
-def _chebyshev_moments(cells: Cells, tile: Array, rows: Array, moments: Array) -> None:
+def _chebyshev_moments(
+    cells: Cells, first_leaf: int, end_leaf: int, tile: Array, rows: Array, moments: Array
+) -> None:
     """Set moments[leaf, c, a, b] = Σ_j w_jc T_a(u_j[0]) T_b(u_j[1]); on a circle b is 0."""
     d = cells.centers.shape[1]
-    for leaf in range(len(moments)):
+    for leaf in range(first_leaf, end_leaf):
         for start in range(cells.starts[leaf], cells.starts[leaf + 1], WIDTH):
             _, used = lay_out_positions(cells, leaf, start, tile)
             u, v = load(tile, 0, 0), load(tile, d - 2, 0)

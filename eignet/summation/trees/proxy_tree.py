@@ -1,22 +1,26 @@
 """Sum a zonal kernel on S¹ or S²: by pairs near each point, and by boxes' grids further off."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 
 import numpy as np
 
 from eignet.arrays import Array, Indices
+from eignet.summation.blocks import sum_in_blocks
 from eignet.summation.compiling import hot_loop
 from eignet.summation.inputs import matrix
 from eignet.summation.lanes import WIDTH, aligned, store
 from eignet.summation.tiles import Activation, squared_difference, tile_adder, transpose
-from eignet.summation.trees.cells import Cells, Rows, sort_into_cells
+from eignet.summation.trees.cells import Cells, Rows, leaf_ranges, sort_into_cells
 from eignet.summation.trees.proxies import Grids, ZonalProfile, grids_of, node_count, node_weights
 
 # By dimension: the fewest centres for which the tree was measured to win, the fewest that the
 # smallest boxes should hold on average, and the most levels.
 _SIZES = {2: (2**9, 32, 12), 3: (12000, 280, 4)}
+# Threads share out the boxes, and the points only when each keeps enough to fill its lanes.
+_BLOCK_POINTS = 4096
+_SECONDS_A_PAIR = 4e-10
 
 
 def node_counts(profile: ZonalProfile, centers: int, d: int) -> tuple[int, ...]:
@@ -49,16 +53,26 @@ class ProxyTree:
 
     def __call__(self, x: Array) -> Array:
         """Return the sums (n, k) at the unit points (n, d)."""
-        (n, d), k = x.shape, self._weights.shape[1]
-        lists = np.empty((self._levels + 2, n), np.uint32)
-        lengths = np.zeros(self._levels + 1, np.int64)
-        lists[0], lengths[0] = np.arange(n), n
-        out = np.zeros((n, k))
-        _descent(self._activation)(
-            x, self._table, self._cells, self._grids, self._weights, self._order,
-            lists, lengths, aligned(d + k, WIDTH), out,
-        )  # fmt: skip
-        return out
+        (n, d), k, cells = x.shape, self._weights.shape[1], self._cells
+        descend = _descent(self._activation)
+
+        def block(points: Array, leaves: slice) -> Array:
+            lists = np.empty((self._levels + 2, len(points)), np.uint32)
+            lengths = np.zeros(self._levels + 1, np.int64)
+            lists[0], lengths[0] = np.arange(len(points)), len(points)
+            out = np.zeros((len(points), k))
+            descend(
+                points, self._table, cells, self._grids, self._weights, self._order,
+                leaves.start, leaves.stop, lists, lengths, aligned(d + k, WIDTH), out,
+            )  # fmt: skip
+            return out
+
+        # A point meets the centres of a few leaves, and some grids at each level.
+        leaves, nodes = len(cells.starts) - 1, self._grids.starts[1]
+        pairs = 3 ** (d - 1) * (len(cells.order) / leaves + 2 * self._levels * nodes)
+        seconds = float(n * pairs * _SECONDS_A_PAIR)
+        parts = partial(leaf_ranges, cells)
+        return sum_in_blocks(block, parts, x, seconds=seconds, least_points=_BLOCK_POINTS)
 
 
 @cache
@@ -85,19 +99,23 @@ def _descent(activation: Activation) -> Callable[..., None]:
     @hot_loop
     def descend(
         x: Array, table: Array, cells: Cells, grids: Grids, weights: Array, order: Rows,
-        lists: Rows, lengths: Indices, tile: Array, out: Array,
+        first_leaf: int, end_leaf: int, lists: Rows, lengths: Indices, tile: Array, out: Array,
     ) -> None:  # fmt: skip
-        """lists[l] holds the points near the current box of level l, and lists[-1] the far ones."""
+        """lists[l] holds the points near the current box of level l, and lists[-1] the far ones.
+
+        Only the boxes that start within the given leaves are summed.
+        """
         d, levels, leaves = x.shape[1], len(lengths) - 1, len(cells.starts) - 1
-        for leaf in range(leaves):
+        for leaf in range(first_leaf, end_leaf):
             above = 0
             for level in range(1, levels + 1):
                 shift = (d - 1) * (levels - level)
                 box, above = above + (leaf >> shift), above + (leaves >> shift)
-                # A box is visited when its first leaf is.
-                if leaf & (1 << shift) - 1:
+                # A box is visited when its first leaf is. An earlier box only makes its list.
+                owned = leaf & (1 << shift) - 1 == 0
+                if not owned and leaf > first_leaf:
                     continue
-                empty = cells.starts[leaf] == cells.starts[leaf + (1 << shift)]
+                empty = owned and cells.starts[leaf] == cells.starts[leaf + (1 << shift)]
                 near = far = 0
                 for place in range(0 if empty else lengths[level - 1]):
                     i, square = lists[level - 1, place], 0.0
@@ -106,7 +124,7 @@ def _descent(activation: Activation) -> Callable[..., None]:
                     lists[level, near] = lists[-1, far] = i
                     near += square < grids.reaches[box]
                     far += square >= grids.reaches[box]
-                lengths[level] = near
+                lengths[level], far = near, far if owned else 0
                 start, stop = grids.starts[box], grids.starts[box + 1]
                 add_to_listed(
                     x, lists[-1], far, grids.nodes, weights, order, start, stop, table, tile, out
