@@ -19,7 +19,7 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 # A shorter piece would not repay the waking of a thread.
-_LEAST_SECONDS = 2e-4
+_LEAST_SECONDS = 4e-4
 _MOST_PIECES = 256
 
 _within_piece = ContextVar("within_piece", default=False)
@@ -35,13 +35,22 @@ def thread_count() -> int:
 def piece_count(seconds: float) -> int:
     """Into how many pieces to cut work that takes about so long on one core: a power of two."""
     affordable = seconds / _LEAST_SECONDS
+    if affordable < 2:
+        return 1
     # Longer work gets both more pieces and longer ones, so that their overhead vanishes.
-    count = min(affordable, 2 * math.sqrt(affordable), _MOST_PIECES)
-    return 1 << max(int(count), 1).bit_length() - 1
+    return 1 << int(math.log2(min(math.sqrt(2 * affordable), _MOST_PIECES)))
+
+
+def share_count(seconds: float) -> int:
+    """The same for work whose result does not depend on the cut. One thread takes it whole."""
+    count = piece_count(seconds)
+    return count if count > 1 and _threads_at_hand() > 1 else 1
 
 
 def slices(length: int, count: int, multiple: int = 1) -> list[slice]:
     """Cut range(length) evenly into at most `count` slices, which start at a `multiple`."""
+    if count <= 1:
+        return [slice(0, length)]
     units = -(-length // multiple)
     count = max(min(count, units), 1)
     ends = [min(units * i // count * multiple, length) for i in range(count + 1)]

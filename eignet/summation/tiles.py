@@ -76,8 +76,8 @@ def sum_pairs(
         add_lanes(points, y, w, table, aligned(d + k, WIDTH), sums)
         return np.asarray(sums.sum(axis=1).reshape(len(points), k))
 
-    # Laying a point or a centre out takes about as long as meeting a tile of the others.
-    pairs = (len(x) + WIDTH) * (len(centers) + WIDTH)
+    # Even against very few of the others, a point or a centre must be read and laid out.
+    pairs = (len(x) + _FEW_POINTS) * (len(centers) + WIDTH)
     # An activation that needs a table costs as much as a dozen coordinates.
     seconds = pairs * (d + k + 12 * (table.size > 1)) * _SECONDS_A_COORDINATE
     parts = partial(slices, len(centers), multiple=WIDTH)

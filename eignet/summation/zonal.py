@@ -14,7 +14,8 @@ from eignet.summation.threads import map_all, slices
 from eignet.summation.tiles import Activation, squared_difference, sum_pairs
 from eignet.summation.trees.proxy_tree import ProxyTree, node_counts
 
-_TREE_POINTS = 64
+# By dimension, the number of points from which a tree was measured to win.
+_TREE_POINTS = {2: 96, 3: 224}
 _PART = 2**18
 # In its trial, a tree's error must be within one of these pairs of shares of the sums and of Σ|w|.
 # The second admits weights that cancel heavily, if the error is no more than their own rounding.
@@ -63,7 +64,8 @@ class ZonalSum:
     def __call__(self, x: ArrayLike) -> Array:
         """Return the sums (n,) or (n, k) at the unit points (n, d)."""
         points = matrix(x, "x", columns=self._centers.shape[1])
-        tree = self._tree if len(points) >= _TREE_POINTS else None
+        pays = len(points) >= _TREE_POINTS.get(points.shape[1], np.inf)
+        tree = self._tree if pays else None
         sums = tree(points) if tree else self._by_pairs(points)
         return sums[:, 0] if self._scalar else sums
 

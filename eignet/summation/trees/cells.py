@@ -8,7 +8,7 @@ with a negative lead follow those with a positive one.
 """
 
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ from eignet.summation.lanes import (
     where,
 )
 from eignet.summation.shuffles import gather
-from eignet.summation.threads import map_all, piece_count, slices, thread_count
+from eignet.summation.threads import map_all, share_count, slices, thread_count
 from eignet.summation.tiles import transpose
 
 # Sorted copies are faster to read, and are kept up to this size.
@@ -67,7 +67,7 @@ def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool)
     middles, radii, key_bits = boxes(d - 1, depth)
     leaves = (d if folded else 2 * d) << depth
     scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
-    shares = slices(count, min(piece_count(count * _SECONDS_A_CENTER), thread_count()))
+    shares = slices(count, min(share_count(count * _SECONDS_A_CENTER), thread_count()))
     order = np.empty(count, np.uint32)
     copies = () if scattered else (np.empty(centers.shape), np.empty(weights.shape))
 
@@ -101,10 +101,11 @@ def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool)
                 _move(weights[part], places, copies[1])
                 order[part] = numbers
 
-    tallies = np.array(map_all(tally, shares))
-    starts = np.append(0, tallies.sum(axis=0).cumsum())
+    tallies = map_all(tally, shares)
+    starts = np.zeros(leaves + 1, np.int64)
+    np.cumsum(sum(tallies), out=starts[1:])
     # In each leaf, a share's centres follow those of the earlier shares.
-    free = starts[:-1] + tallies.cumsum(axis=0) - tallies
+    free = list(accumulate(tallies[:-1], initial=starts[:-1].copy()))
     map_all(place, range(len(shares)))
     for copy in copies:
         copy.flags.writeable = False

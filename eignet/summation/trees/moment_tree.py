@@ -28,14 +28,15 @@ from eignet.summation.trees.moments import (
 )
 
 # By dimension, the numbers of centres and of points from which the tree was measured to win.
+# A search asks for 256 points again and again, which repays a tree that one such call would not.
 _WHOLE_FROM = {
-    2: (2**9, 128),
+    2: (2**9, 192),
     3: (2**11, 256),
     4: (2**13, 256),
     5: (2**16, 512),
     6: (2**19, 1024),
 }
-_FRACTIONAL_FROM = {2: (2**9, 64), 3: (2**13, 128)}
+_FRACTIONAL_FROM = {2: (2**9, 128), 3: (2**13, 256)}
 # Beyond this power the series is long, and its terms cancel.
 _HIGHEST_POWER = 6
 _LEAF_CENTERS = 100

@@ -36,7 +36,7 @@ from eignet.summation.lanes import (
     total,
     where,
 )
-from eignet.summation.threads import map_all, piece_count
+from eignet.summation.threads import map_all, share_count
 from eignet.summation.tiles import Activation
 from eignet.summation.trees.cells import Cells, lay_out_positions, leaf_ranges
 
@@ -122,8 +122,10 @@ def box_moments(power: Power, cells: Cells, series: Series) -> Array:
         _merge(cells, series, leaves.start, leaves.stop, merged, moments)
 
     seconds = len(cells.order) * (_SECONDS_A_CENTER + moments.shape[1] * _SECONDS_A_TERM)
-    map_all(fill, leaf_ranges(cells, piece_count(seconds)))
-    _merge(cells, series, 0, len(cells.starts) - 1, merged, moments)
+    ranges = leaf_ranges(cells, share_count(seconds))
+    map_all(fill, ranges)
+    if len(ranges) > 1:
+        _merge(cells, series, 0, len(cells.starts) - 1, merged, moments)
     return moments
 
 

@@ -16,7 +16,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from eignet.arrays import Array, Indices
 from eignet.summation.compiling import hot_loop
 from eignet.summation.lanes import WIDTH, aligned, full, load, store, total, where
-from eignet.summation.threads import map_all, piece_count
+from eignet.summation.threads import map_all, share_count
 from eignet.summation.trees.cells import Cells, boxes, lay_out_positions, leaf_ranges
 
 ZonalProfile = Callable[[Array], Array]
@@ -96,7 +96,7 @@ def node_weights(cells: Cells, counts: tuple[int, ...]) -> Array:
         _chebyshev_moments(cells, leaves.start, leaves.stop, *scratch, moments)
 
     seconds = len(cells.order) * (moments[0].size + WIDTH) * _SECONDS_A_TERM
-    map_all(fill, leaf_ranges(cells, piece_count(seconds)))
+    map_all(fill, leaf_ranges(cells, share_count(seconds)))
     moments = moments.reshape(-1, k, *[top] * (d - 1))
     # A parent's Chebyshev polynomials in terms of those of its lower and its upper half.
     halves = [_to_coefficients(top) @ chebvander((chebpts1(top) + s) / 2, top - 1) for s in (-1, 1)]

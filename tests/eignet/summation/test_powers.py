@@ -125,7 +125,9 @@ def test_a_result_does_not_depend_on_earlier_calls(power):
     used, x = PowerSum(*arguments), unit(rng, 70001, 3)
     together = used(x)
     assert np.array_equal(used(x[:5]), PowerSum(*arguments)(x[:5]))
-    assert np.array_equal(used(x[-300:]), together[-300:])
+    assert np.array_equal(used(x[-300:]), PowerSum(*arguments)(x[-300:]))
+    # The number of points decides how the sum is cut, and so its rounding.
+    assert np.abs(used(x[-300:]) - together[-300:]).max() < TOLERANCE * np.abs(arguments[1]).sum()
 
 
 def test_no_centres_and_no_points():

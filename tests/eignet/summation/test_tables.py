@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eignet.summation import PeriodicTable, ZonalSum, ZonalTable, periodic_sum
+from eignet.summation import PeriodicTable, ZonalSum, ZonalTable, periodic_sum, zonal
 
 
 def matern(u):
@@ -103,12 +103,18 @@ def test_bad_tables_are_refused():
         periodic_sum([PeriodicTable(np.cos)], np.eye(2), np.eye(2), [1, 1], np.eye(2))
 
 
+@pytest.fixture
+def trees_for_few_points(monkeypatch):
+    monkeypatch.setattr(zonal, "_TREE_POINTS", {2: 1, 3: 1})
+
+
 def plain_zonal(profile, centers, weights, x):
     return profile(((x[:, None].astype(float) - centers) ** 2).sum(axis=2) / 2) @ weights
 
 
 @pytest.mark.parametrize(("d", "count"), [(2, 601), (2, 40001), (3, 12001), (3, 110001)])
 @pytest.mark.parametrize("layout", ["uniform", "corner", "lattice", "float32"])
+@pytest.mark.usefixtures("trees_for_few_points")
 def test_zonal_trees(d, count, layout):
     rng = np.random.default_rng(4)
     centers = {
@@ -124,6 +130,7 @@ def test_zonal_trees(d, count, layout):
     assert function._tree is not None or layout == "float32"
 
 
+@pytest.mark.usefixtures("trees_for_few_points")
 def test_no_zonal_tree_for_a_kink_away_from_the_centre():
     rng = np.random.default_rng(5)
     centers, weights = unit(rng.normal(size=(20000, 3))), rng.normal(size=20000)
@@ -132,6 +139,7 @@ def test_no_zonal_tree_for_a_kink_away_from_the_centre():
     assert ZonalSum(kinked, centers, weights)(centers[:70]) == pytest.approx(plain, abs=1e-11)
 
 
+@pytest.mark.usefixtures("trees_for_few_points")
 def test_zonal_sums_stay_accurate_when_the_weights_cancel():
     # The kernel passes about a billionth of this frequency, so Σ|w| dwarfs the sums.
     angles = 2 * np.pi * np.arange(4096) / 4096
