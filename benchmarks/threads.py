@@ -24,7 +24,7 @@ VALUES = [
     ("relu tree", RELU, S2, 2**12, 2**18),
     ("relu tree, r = 1.3", eignet.ReLU(1.3), S2, 2**15, 4096),
     ("relu tree, gradient", eignet.ReLU(2), S2, 2**20, 4096, eignet.Derivative(1)),
-    ("relu, a = 0.5", RELU, S2, 2**20, 4096, eignet.Bessel(0.5)),
+    ("relu, a = 0.5", RELU, S2, 2**19, 4096, eignet.Bessel(0.5)),
     ("zonal pairs, q = 3", eignet.Matern(5), eignet.Sphere(3), 2**14, 4096),
     ("zonal tree", MATERN, S2, 2**20, 4096),
     ("translation", TRANSLATION, T2, 2**15, 4096),
@@ -40,7 +40,7 @@ ERRORS = [
     ("zonal", MATERN, S2, 2**18, 2),
     ("zonal", MATERN, S2, 2**18, np.inf),
 ]
-SECONDS_A_ROW = 0.6
+SECONDS_A_ROW = 0.4
 
 Case = tuple[list[object], Callable[[], object]]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eignet.arrays import Array, Function, Indices
+from eignet.arrays import Array, Complex, Function, Indices
 from eignet.errors import InadmissibleError
 from eignet.kernels.differentiable import BesselKernel, Regularity
 from eignet.kernels.periodic import PeriodicActivation
@@ -18,7 +18,11 @@ from eignet.spaces.torus import Torus
 from eignet.spectral.fourier import FourierBasis, points_with_phase, trigonometric_sum
 from eignet.spectral.measures import Mixture, SignedMeasure, draw_phases
 from eignet.summation import periodic_sum
+from eignet.summation.periodic import run_starts
+from eignet.summation.threads import map_all, share_count, slices
 from eignet.targets.base import Target
+
+_SECONDS_A_WAVE = 3e-8
 
 
 class Translation(SpectralKernel, BesselKernel):
@@ -94,14 +98,26 @@ class Translation(SpectralKernel, BesselKernel):
         self.check_order(order, bessel=True)
         harmonics = self.activation.two_sided()
         modes, shifts = self._split(centers)
-        distinct, which = np.unique(modes.astype(np.int32), axis=0, return_inverse=True)
-        frequencies, amplitudes = [], []
-        for n in itertools.product(harmonics, repeat=self.q):
+        orders = list(itertools.product(harmonics, repeat=self.q))
+        # Neurons come grouped by mode, so only the first of each run is sorted.
+        starts = run_starts(modes)
+        distinct, which = np.unique(modes[starts].astype(np.int32), axis=0, return_inverse=True)
+        which = np.repeat(which, np.diff(starts, append=len(modes)))
+
+        def sums_of(n: tuple[int, ...]) -> Complex:
             sums = np.zeros(len(distinct), dtype=np.complex128)
-            np.add.at(sums, which, weights * np.exp(-1j * (shifts @ n)))
+            angles = np.einsum("ij,j->i", shifts, np.array(n, dtype=float))
+            np.add.at(sums, which, weights * np.exp(-1j * angles))
+            return sums
+
+        groups = slices(len(orders), share_count(len(orders) * len(modes) * _SECONDS_A_WAVE))
+        found = map_all(lambda group: [sums_of(n) for n in orders[group]], groups)
+        frequencies, amplitudes = [], []
+        for n, sums in zip(orders, itertools.chain(*found), strict=True):
             frequencies.append(distinct * np.resize(np.array(n, dtype=np.int32), modes.shape[1]))
             multiplier = (1 + (frequencies[-1].astype(float) ** 2).sum(axis=1)) ** (order / 2)
-            amplitudes.append(sums * multiplier * np.prod([harmonics[i] for i in n]))
+            sums *= multiplier * np.prod([harmonics[i] for i in n])
+            amplitudes.append(sums)
         return trigonometric_sum(np.vstack(frequencies), np.concatenate(amplitudes))
 
     def features(self, x: Array) -> Function:

@@ -98,10 +98,16 @@ def periodic_sum(
     return sum_in_blocks(block, parts, points, seconds=seconds, least_points=_BLOCK_POINTS)
 
 
+def run_starts(modes: Array) -> Indices:
+    """Return the places at which a run of equal rows begins."""
+    changes = reduce(np.logical_or, modes[1:].T != modes[:-1].T)
+    return np.flatnonzero(np.append(len(modes) > 0, changes))
+
+
 def _sum_part(
     tables: Sequence[PeriodicTable], k: Array, y: Array, w: Array, points: Array
 ) -> Array:
-    runs = np.flatnonzero(np.r_[True, reduce(np.logical_or, k[1:].T != k[:-1].T), True])
+    runs = np.append(run_starts(k), len(k))
     if len(tables) > 1 or len(k) < _SHARING * len(runs) or tables[0].sinusoids is None:
         pieces = _stacked(*tables)
         return over_tiles(lambda tiles, sums: _add(tiles, k, y, w, pieces, sums), points, 1)[:, 0]

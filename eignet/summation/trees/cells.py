@@ -69,7 +69,7 @@ def sort_into_cells(centers: Array, weights: Array, depth: int, *, folded: bool)
     scattered = centers.nbytes + weights.nbytes > _COPY_BYTES
     shares = slices(count, min(share_count(count * _SECONDS_A_CENTER), thread_count()))
     order = np.empty(count, np.uint32)
-    copies = () if scattered else (np.empty(centers.shape), np.empty(weights.shape))
+    copies = [] if scattered else [np.empty(centers.shape), np.empty(weights.shape)]
 
     def parts_of(share: slice) -> list[slice]:
         return [slice(i, min(i + _PART, share.stop)) for i in range(share.start, share.stop, _PART)]
