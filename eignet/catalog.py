@@ -29,6 +29,7 @@ NUMERICS = {
     "sums and bases": 1,
     **METHOD_NUMERICS,
     **KERNEL_NUMERICS,
+    "relu under (I − Δ)^(a/2)": 2,
     "point clouds": 1,
     # Built-in targets, on spheres and tori unless they say otherwise.
     "rough": 2,
@@ -42,7 +43,7 @@ NUMERICS = {
     "norms up to p = 2": 1,
     "split L² errors": 2,
     "norms past p = 2": 3,
-    "norms of own targets": 2,
+    "norms of own targets": 3,
     "norms on data": 1,
 }
 """The version of each part. Raise it when a change alters a result that the part decides: the

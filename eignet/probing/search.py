@@ -173,10 +173,22 @@ def climb(space: Continuum, function: Heights, seen: Peaks, spacing: float) -> P
     return Peaks(points, heights).highest(_CLIMBERS)
 
 
-def search(space: Continuum, function: Heights, seen: Peaks, detail: float, budget: int) -> Peaks:
+def search(
+    space: Continuum,
+    function: Heights,
+    seen: Peaks,
+    detail: float,
+    budget: int,
+    guide: Heights | None = None,
+) -> Peaks:
     """The function's highest local maxima, starting from what has been `seen` of it.
 
     It may have about `detail` separate peaks, and `budget` points are spent on looking for them.
+    A `guide` is close to the function and cheaper. It is what has been seen, and what is explored.
     """
     spacing = min(2 * detail ** (-1 / space.dim), 0.5)
-    return climb(space, function, explore(space, function, seen, spacing, budget), spacing)
+    seen = explore(space, guide or function, seen, spacing, budget)
+    if guide:
+        best = climb(space, guide, seen, spacing).joined(seen.highest(2 * _BATCH - _CLIMBERS))
+        seen = Peaks.of(function, best.points)
+    return climb(space, function, seen, spacing)

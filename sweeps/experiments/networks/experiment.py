@@ -59,8 +59,11 @@ class NetworkExperiment(Experiment):
     def numerics(self, axes: Grid) -> dict[str, int]:
         setup = self._setup(None)
         used = {"sums and bases"}.union(*(part.numerics(setup, axes) for part in setup.parts))
-        if "singularity" in used and any(a and setup.measuring.is_bessel(a) for a in axes["a"]):
-            used.add("singularity under (I − Δ)^(a/2)")
+        if any(a and setup.measuring.is_bessel(a) for a in axes["a"]):
+            if "singularity" in used:
+                used.add("singularity under (I − Δ)^(a/2)")
+            if "relu" in used and min(axes.get("q", [1])) <= 2:
+                used.add("relu under (I − Δ)^(a/2)")
         if "norms up to p = 2" in used and 2 in axes["p"] and not setup.measuring.multiply_by:
             used.add("split L² errors")
         return {name: catalog.NUMERICS.get(name, 1) for name in sorted(used)}
