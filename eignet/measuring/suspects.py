@@ -16,7 +16,7 @@ from eignet.spaces.box import Box
 from eignet.spaces.sphere import Sphere
 
 _AXES = 4  # Along later axes of a product rule, too few nodes' errors add up to matter.
-_NEAR_A_POLE = 48
+_NEAR_A_POLE, _AMONG_THE_RINGS = 48, 256
 _LEAST_BUDGET = 8192  # Unless the neurons are independent. Neurons with a cusp get twice that.
 
 
@@ -54,10 +54,13 @@ def _along(axes: Array, size: int) -> Array:
     poles, steps = np.vstack([axes, -axes]), size ** (1 / sphere.dim)
     radii = 8 / steps * 16 ** -rng.random((len(poles) * _NEAR_A_POLE, 1))
     near = sphere.nearby(np.repeat(poles, _NEAR_A_POLE, axis=0), radii, rng)
+    # The nodes' rings about the first pole go on to raise peaks, for many steps from it.
+    radii = 48 / steps * 8 ** -rng.random((2 * _AMONG_THE_RINGS, 1))
+    among = sphere.nearby(np.repeat([axes[0], -axes[0]], _AMONG_THE_RINGS, axis=0), radii, rng)
     angles = np.linspace(0, 2 * np.pi, int(min(8 * steps, 1024)), endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     circles = [circle @ np.array(pair) for pair in itertools.combinations(axes, 2)]
-    return np.vstack([poles, near, *circles])
+    return np.vstack([poles, near, among, *circles])
 
 
 def _lowered(points: Array, box: Box) -> Array:
