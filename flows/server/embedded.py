@@ -18,11 +18,15 @@ def serve(folder: Path, port: int, *, lasting: bool) -> None:
     listener = socket.create_server(("127.0.0.1", port))
     _replace_settings(folder, lasting=lasting)
     gc.disable()  # Importing the server makes a million objects, and no garbage.
+    import pydantic
+
+    # Of Prefect's hundreds of models, a run uses a few. Each is now built when first used.
+    pydantic.BaseModel.model_config["defer_build"] = True
     import uvicorn
     from prefect.server.api.server import create_app
 
     create_database(database_in(folder))
-    app = Login(folder).guard(create_app(ephemeral=not lasting, final=True))
+    app = Login(folder).guard(create_app(ephemeral=not lasting))
     gc.freeze()
     gc.enable()
 
@@ -51,6 +55,8 @@ def _replace_settings(folder: Path, *, lasting: bool) -> None:
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(lasting),
         PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(lasting),
+        # Nobody can give a brief server an automation.
+        PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(lasting),
         PREFECT_SERVER_UI_ENABLED=str(lasting),
         PREFECT_SERVER_UI_API_URL="/api",
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(folder / "ui"),
