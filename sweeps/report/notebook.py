@@ -16,6 +16,7 @@ from sweeps.reduction import fitted_tree
 from sweeps.report import wording
 from sweeps.report.charts.figure import draw
 from sweeps.report.charts.kinds import KINDS
+from sweeps.report.charts.layout import Sheet
 from sweeps.report.curve_data import Curve, read_curves
 
 Source = Location | xr.DataTree
@@ -71,7 +72,7 @@ def _plot(
         raise InputError(f"nothing to plot: {why_empty}")
     if len(charts) > MOST_PANELS:
         raise InputError(f"{len(charts)} panels are over {MOST_PANELS}; fix an axis, as in q=2")
-    return draw(charts, KINDS[kind].legend, KINDS[kind].columns)
+    return draw(Sheet(charts, KINDS[kind].legend, KINDS[kind].columns))
 
 
 def _select(curves: list[Curve], axis: str, requested: Any) -> list[Curve]:

@@ -11,8 +11,10 @@ import xarray as xr
 from storage.places import Location
 from sweeps.errors import InputError
 from sweeps.reduction import fitted_tree
-from sweeps.report.charts.figure import draw, save
 from sweeps.report.charts.kinds import KINDS
+from sweeps.report.charts.layout import Sheet
+from sweeps.report.charts.pdf import page_of
+from sweeps.report.charts.pdf_file import write_pdf
 from sweeps.report.columns import BRIEF_COLUMNS, COLUMNS
 from sweeps.report.curve_data import Curve, read_curves
 from sweeps.report.grouping import grouped
@@ -36,7 +38,7 @@ def write_report(
     """Write `index.html`, `exponents.csv`, `exponents.tex` and `figures/*.pdf`; give the first.
 
     An earlier report in `directory` is replaced, and nothing else there is touched. Each PDF
-    stops after so many `pages`, unless that is None: they take most of the time.
+    stops after so many `pages`, unless that is None.
 
     `store` may also be a tree such as `fitted_tree` gives. The page's `title` is by default the
     store's name.
@@ -95,7 +97,8 @@ def _write_figures(
             if not kept:
                 continue
             parts = (kept[i : i + per_page] for i in range(0, len(kept), per_page))
-            save((draw(part, kind.legend, kind.columns) for part in parts), folder / f"{stem}.pdf")
+            sheets = (Sheet(part, kind.legend, kind.columns) for part in parts)
+            write_pdf(map(page_of, sheets), folder / f"{stem}.pdf")
             caption = f"{stem}.pdf"
             if len(kept) < len(charts):
                 caption += f" ({len(kept)} of {len(charts)} panels: `eignet report` draws all)"

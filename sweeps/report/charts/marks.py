@@ -1,5 +1,6 @@
 """What a chart is made of."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -44,6 +45,23 @@ class Axis:
     ticks: dict[float, str]
     log: bool = False
 
+    def shares(self, values: ArrayLike) -> Array:
+        """How far along the axis the values lie: 0 at its low end, and 1 at its high one."""
+        scaled = np.concatenate([(self.low, self.high), values], dtype=float)
+        scaled = np.log(scaled) if self.log else scaled
+        shares: Array = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0])
+        return shares
+
+    def places(self, values: ArrayLike, start: float, stop: float) -> list[float]:
+        """Where the values lie if the axis is drawn from `start` to `stop`."""
+        places: list[float] = (start + (stop - start) * self.shares(values)).tolist()
+        return places
+
+    def placed_ticks(self, start: float, stop: float) -> list[tuple[float, str]]:
+        """The place and the label of each tick."""
+        places = self.places(list(self.ticks), start, stop)
+        return list(zip(places, self.ticks.values(), strict=True))
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -59,13 +77,26 @@ class Chart:
     grid: bool = True
 
 
+def placed(
+    chart: Chart, across: tuple[float, float], up: tuple[float, float]
+) -> list[tuple[Mark, list[float], list[float]]]:
+    """Each mark with the places of its points, if the axes are drawn between these ends."""
+    xs = chart.x.places(np.concatenate([mark.x for mark in chart.marks]), *across)
+    ys = chart.y.places(np.concatenate([mark.y for mark in chart.marks]), *up)
+    ends = itertools.accumulate((np.size(mark.x) for mark in chart.marks), initial=0)
+    return [
+        (mark, xs[start:stop], ys[start:stop])
+        for mark, (start, stop) in zip(chart.marks, itertools.pairwise(ends), strict=True)
+    ]
+
+
 def legend_entry(style: Style, text: str, colour: str = INK) -> Mark:
     """An entry of a legend."""
     return Mark(style, (), (), colour, text)
 
 
 def _finite(values: Sequence[ArrayLike], default: float) -> Array:
-    flat = np.concatenate([np.ravel(np.asarray(v, dtype=float)) for v in [*values, ()]])
+    flat = np.concatenate([*values, ()], axis=None, dtype=float)
     flat = flat[np.isfinite(flat)]
     return flat if len(flat) else np.array([default])
 
@@ -118,11 +149,12 @@ def bars(
     x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, curve: Curve | None = None
 ) -> Mark:
     """Vertical lines from `low` to `high`."""
-    gap = np.full(np.shape(x), np.nan)
-    xs, ys = np.column_stack([x, x, gap]), np.column_stack([low, high, gap])
+    xs, ys = np.full((2, np.size(x), 3), np.nan)
+    xs[:, 0], xs[:, 1], ys[:, 0], ys[:, 1] = x, x, low, high
     return Mark("bars", xs.ravel(), ys.ravel(), colour, curve=curve)
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Mark:
     """The area between two lines."""
-    return Mark("fill", np.r_[x, np.flip(x)], np.r_[low, np.flip(high)], colour)
+    xs, ys = np.concatenate([x, np.flip(x)]), np.concatenate([low, np.flip(high)])
+    return Mark("fill", xs, ys, colour)

@@ -1,30 +1,20 @@
 """Charts as inline SVG, which is a hundred times quicker to write than with matplotlib."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 from markupsafe import Markup, escape
-from numpy.typing import ArrayLike
 
-from eignet.arrays import Array
-from sweeps.report.charts.marks import Axis, Chart, Mark
+from sweeps.report.charts.marks import Chart, Mark, placed
 from sweeps.report.curve_data import Curve
 
 WIDTH, HEIGHT = 300, 220
 LEFT, RIGHT, TOP, BOTTOM = 50, 294, 6, 184
 
 
-def _place(axis: Axis, values: ArrayLike, start: float, stop: float) -> Array:
-    scaled = np.array([axis.low, axis.high, *np.ravel(values)], dtype=float)
-    scaled = np.log(scaled) if axis.log else scaled
-    placed: Array = start + (stop - start) * (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0])
-    return placed
-
-
-def _path(x: Array, y: Array, *, joined: bool) -> str:
+def _path(x: Sequence[float], y: Sequence[float], *, joined: bool) -> str:
     steps, pen_down = [], False
-    for a, b in zip(x.tolist(), y.tolist(), strict=True):
+    for a, b in zip(x, y, strict=True):
         known = not (math.isnan(a) or math.isnan(b))
         if known:
             steps.append(f"{'L' if pen_down else 'M'}{a:.1f} {b:.1f}{'' if joined else 'h0'}")
@@ -32,7 +22,7 @@ def _path(x: Array, y: Array, *, joined: bool) -> str:
     return "".join(steps)
 
 
-def _mark(mark: Mark, x: Array, y: Array, tags: str = "") -> str:
+def _mark(mark: Mark, x: Sequence[float], y: Sequence[float], tags: str = "") -> str:
     start = f'class="{mark.style}" color="{mark.colour}"{tags}'
     if mark.style == "text":
         lines = mark.text.split("\n")
@@ -52,27 +42,26 @@ def _mark(mark: Mark, x: Array, y: Array, tags: str = "") -> str:
 
 def chart_svg(chart: Chart, numbers: Mapping[Curve, int]) -> Markup:
     """Draw a chart. `numbers` are the curves' places in the page's filter."""
-    xs = _place(chart.x, list(chart.x.ticks), LEFT, RIGHT)
-    ys = _place(chart.y, list(chart.y.ticks), BOTTOM, TOP)
+    xs, ys = chart.x.placed_ticks(LEFT, RIGHT), chart.y.placed_ticks(BOTTOM, TOP)
     name = escape(f"{chart.y.label} against {chart.x.label}")
     parts = [f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{name}">']
     if chart.grid:
-        lines = [f"M{x:.1f} {TOP}V{BOTTOM}" for x in xs] + [f"M{LEFT} {y:.1f}H{RIGHT}" for y in ys]
+        lines = [f"M{x:.1f} {TOP}V{BOTTOM}" for x, _ in xs]
+        lines += [f"M{LEFT} {y:.1f}H{RIGHT}" for y, _ in ys]
         parts.append(f'<path class="grid" d="{"".join(lines)}"/>')
         parts.append(f'<path class="frame" d="M{LEFT} {TOP}V{BOTTOM}H{RIGHT}"/>')
-    for x, text in zip(xs, chart.x.ticks.values(), strict=True):
+    for x, text in xs:
         parts.append(f'<text x="{x:.1f}" y="{BOTTOM + 11}">{escape(text)}</text>')
-    for y, text in zip(ys, chart.y.ticks.values(), strict=True):
+    for y, text in ys:
         parts.append(f'<text class="left" x="{LEFT - 4}" y="{y:.1f}">{escape(text)}</text>')
     parts += [
         f'<text x="{(LEFT + RIGHT) / 2}" y="{HEIGHT - 9}">{escape(chart.x.label)}</text>',
         f'<text transform="translate(7 {(TOP + BOTTOM) / 2})rotate(-90)">',
         f"{escape(chart.y.label)}</text>",
     ]
-    for mark in chart.marks:
+    for mark, across, up in placed(chart, (LEFT, RIGHT), (BOTTOM, TOP)):
         tags = "" if mark.curve is None else f' data-curves="{numbers[mark.curve]}"'
-        x, y = _place(chart.x, mark.x, LEFT, RIGHT), _place(chart.y, mark.y, BOTTOM, TOP)
-        parts.append(_mark(mark, x, y, tags))
+        parts.append(_mark(mark, across, up, tags))
     return Markup("".join([*parts, "</svg>"]))
 
 
@@ -81,5 +70,5 @@ def legend_svg(mark: Mark) -> Markup:
     if mark.style == "text":
         return Markup()
     shapes = {"dots": [[11], [6]], "rings": [[11], [6]], "fill": [[1, 21, 21, 1], [1, 1, 11, 11]]}
-    x, y = np.array(shapes.get(mark.style, [[1, 21], [6, 6]]), dtype=float)
+    x, y = shapes.get(mark.style, [[1, 21], [6, 6]])
     return Markup(f'<svg class="key" viewBox="0 0 22 12">{_mark(mark, x, y)}</svg>')
