@@ -6,6 +6,7 @@ import contextlib
 import logging
 import os
 from collections.abc import Callable
+from types import NoneType
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
@@ -63,6 +64,8 @@ class SweepFlow(Flow[P, R]):
             public["spec"] = public_spec(public["spec"])
         if isinstance(public.get("scheduler"), str):
             public["scheduler"] = public_address(public["scheduler"])
+        if all(type(x) in (str, int, bool, NoneType) for x in public.values()):
+            return public  # Prefect would import FastAPI to find that these need no encoding.
         return super().serialize_parameters(public)
 
     def with_options(self, **options: Any) -> Flow[P, R]:

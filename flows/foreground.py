@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Any
 
 import flows
+from flows.hiding import hidden
 from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
 from sweeps.errors import AlarmError, StoppedError
@@ -27,7 +29,7 @@ def in_foreground(flow: str, *parameters: Any) -> None:
         launch.wait_for_a_result(PATIENCE_SECONDS)
         sweep = launch.sweep
         try:
-            with terminal.progress(sweep), prefect_server(import_stages, launch.end_head_start):
+            with terminal.progress(sweep), prefect_server(_import_stages, launch.end_head_start):
                 summary = _run(flow, parameters)
         except AlarmError as alarm:
             terminal.log.error("eignet: %s", alarm)  # Now, so that the summary comes last.
@@ -36,6 +38,15 @@ def in_foreground(flow: str, *parameters: Any) -> None:
     terminal.print_results(sweep.location, of_night=flow == "run_nightly")
     sweep.refuse_skipped()
     sys.exit(1 if summary.counts["failed"] else 0)
+
+
+def _import_stages() -> None:
+    import_stages()
+    import xarray as xr
+
+    with hidden("dask.array"):
+        xr.Variable((), 0)  # The first one has xarray look for Dask's arrays.
+    gc.freeze()  # No later collection needs to go through all that has been imported.
 
 
 def _run(flow: str, parameters: tuple[Any, ...]) -> Any:

@@ -22,14 +22,7 @@ from sweeps.opening import open_sweep
 if TYPE_CHECKING:
     from sweeps.sweep import Sweep
 
-_NEEDED_LATER = ("flows.sweep", "sweeps.reduction", "sweeps.report.writing")
-_LIKELY_NEEDED_LATER = (
-    "fastapi.encoders",
-    "dask.array",
-    "matplotlib.backends.backend_pdf",
-    "fontTools.subset",
-)
-"""Prefect, xarray and matplotlib import these when first used. Another release may lack one."""
+_NEEDED_LATER = ("flows.sweep", "sweeps.reduction", "sweeps.report.writing", "scipy.special")
 
 
 class Launch:
@@ -113,6 +106,3 @@ def import_stages() -> None:
     """Use the wait for the server on what the flow and its last stages need."""
     for module in _NEEDED_LATER:
         import_module(module)
-    for module in _LIKELY_NEEDED_LATER:
-        with contextlib.suppress(ImportError):
-            import_module(module)

@@ -14,7 +14,7 @@ from uuid import UUID
 
 from prefect import State, get_client
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, get_settings_context
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 from prefect.states import Cancelled
@@ -36,6 +36,9 @@ class Watcher:
         self.is_cancelled = False
         self._is_in_touch = True
         self._progress: Any = None
+        # Made once, since Prefect reads its files and validates every setting for each change.
+        with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+            self._impatient = get_settings_context()
 
     @contextlib.contextmanager
     def watching(self, sweep: Sweep) -> Iterator[None]:
@@ -90,7 +93,7 @@ class Watcher:
 
     def _try(self, request: Callable[[], object]) -> None:
         try:
-            with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+            with self._impatient.model_copy():
                 request()
         except Exception as error:
             if not isinstance(error, PrefectHTTPStatusError) and not is_outage(error):

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from flows import launch
-
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PACKAGES = ("eignet", "storage", "sweeps", "flows")
@@ -116,10 +114,3 @@ def later():
     importlib.import_module("i")
 """
     assert set(modules_in(source)) == {"a.b", "c", "e.f", "h", "i"}
-
-
-def test_a_run_does_without_a_module_that_is_imported_only_to_save_time(monkeypatch):
-    monkeypatch.setattr(launch, "_NEEDED_LATER", ())
-    for module in launch._LIKELY_NEEDED_LATER:
-        monkeypatch.setitem(sys.modules, module, None)
-    launch.import_stages()

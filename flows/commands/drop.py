@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import without_dask
+from flows.hiding import hidden
 
 
-@without_dask()
+@hidden("dask")
 def drop(
     store: Annotated[str, typer.Argument(help="A store.")],
     experiment: Annotated[str, typer.Argument(help="An experiment's name.")],

@@ -1,10 +1,9 @@
 """What the commands that fit or print exponents share."""
 
-import contextlib
 import io
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import typer
@@ -36,19 +35,6 @@ def parse_window(text: str) -> tuple[float, float] | None:
         return float(low or 0), float(high or math.inf)
     except ValueError:
         raise InputError(f"--window {text}: write FROM:TO, as in 1024:65536, or auto") from None
-
-
-@contextlib.contextmanager
-def without_dask() -> Iterator[None]:
-    """Hide Dask from xarray, which is slow to import it only to find that data are NumPy's."""
-    hide = "dask" not in sys.modules
-    if hide:
-        sys.modules["dask"] = None  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        if hide:
-            del sys.modules["dask"]
 
 
 def print_records(records: Sequence[dict[str, Any]], format: str) -> None:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import without_dask
+from flows.hiding import hidden
 
 
-@without_dask()
+@hidden("dask")
 def merge(
     store: Annotated[str, typer.Argument(help="The store to add to. It is made if need be.")],
     others: Annotated[

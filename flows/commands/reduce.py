@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import Kappa, WindowText, parse_window, without_dask
+from flows.commands.exponent_options import Kappa, WindowText, parse_window
+from flows.hiding import hidden
 
 
-@without_dask()
+@hidden("dask")
 def reduce(
     store: Annotated[str, typer.Argument(help="A store that `eignet run` wrote.")],
     kappa: Kappa = None,

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import without_dask
+from flows.hiding import hidden
 
 
-@without_dask()
+@hidden("dask")
 def report(
     store: Annotated[
         str, typer.Argument(help="A store, also during a run, or STORE/archive/NAME/n.")

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from flows.commands.exponent_options import Format, print_records, without_dask
+from flows.commands.exponent_options import Format, print_records
+from flows.hiding import hidden
 
 
-@without_dask()
+@hidden("dask")
 def show(
     store: Annotated[
         str, typer.Argument(help="A store, also during a run, or STORE/archive/NAME/n.")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import inspect
 import mmap
 import sys
@@ -12,16 +14,24 @@ from sweeps.errors import InputError
 from sweeps.isolation.lifeline import hold
 from sweeps.usercode.workspace import Workspace
 
+_USUAL_THRESHOLDS = gc.get_threshold()
+_THRESHOLD_WHILE_IMPORTING = 100_000
+"""Until its first results, a runner mostly imports, which makes many objects and no garbage."""
+
 
 def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
     """Answer each request with its result. A generator also gets `progress`, and sends parts."""
-    workspace = Workspace(connection.recv(), scratch)
+    bundle = connection.recv()
+    if bundle.references:  # A user's code may need its garbage collected from the start.
+        _resume_collecting()
+    workspace = Workspace(bundle, scratch)
     while True:
         function, arguments = connection.recv()
         try:
             if inspect.isgeneratorfunction(function):
                 for part in function(workspace, progress, *arguments):
                     connection.send(("part", part, workspace.reads.report()))
+                    _resume_collecting()
                 answer: tuple[str, object] = ("result", None)
             else:
                 answer = ("result", function(workspace, *arguments))
@@ -35,8 +45,15 @@ def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
         connection.send((*answer, workspace.reads.report()))
 
 
+@functools.cache
+def _resume_collecting() -> None:
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)
+
+
 if __name__ == "__main__":
     hold()
+    gc.set_threshold(_THRESHOLD_WHILE_IMPORTING)
     channel, shared, folder = sys.argv[1:]
     del sys.argv[1:]
     try:

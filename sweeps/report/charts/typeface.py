@@ -14,7 +14,9 @@ from fontTools.ttLib import TTFont
 FAMILY = "DejaVu Serif"
 """It ships with matplotlib, and has Greek and the mathematical signs."""
 
-_ALWAYS_EMBEDDED = frozenset(string.ascii_letters + string.digits + string.punctuation + " ")
+_ALWAYS_EMBEDDED = frozenset(
+    f"{string.ascii_letters}{string.digits}{string.punctuation} ⁰¹²³⁴⁵⁶⁷⁸⁹⁻βγ±×∞▲▼"
+)
 """So that most PDFs of a report embed the same subset, which is then made once."""
 _TABLES = {"cmap", "cvt ", "fpgm", "glyf", "head", "hhea", "hmtx", "loca", "maxp", "name", "prep"}
 """Those that a PDF reader needs, and those with the font's name and licence."""
