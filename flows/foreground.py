@@ -33,9 +33,9 @@ def in_foreground(flow: str, *parameters: Any) -> None:
                 summary = _run(flow, parameters)
         except AlarmError as alarm:
             terminal.log.error("eignet: %s", alarm)  # Now, so that the summary comes last.
-            terminal.print_results(sweep.location, of_night=True)
+            terminal.print_results(sweep, of_night=True)
             sys.exit(1)
-    terminal.print_results(sweep.location, of_night=flow == "run_nightly")
+    terminal.print_results(sweep, of_night=flow == "run_nightly")
     sweep.refuse_skipped()
     sys.exit(1 if summary.counts["failed"] else 0)
 

@@ -146,13 +146,10 @@ class Stages:
 
     def show_morning(self) -> None:
         """Put the summary of a recorded night in the flow run's log, and in an artifact."""
-        from sweeps.reduction import fitted_tree
         from sweeps.report.morning import morning_summary
         from sweeps.report.morning_formats import as_markdown, as_text
 
-        if self._watcher.flow_run and (
-            morning := morning_summary(fitted_tree(self.sweep.location))
-        ):
+        if self._watcher.flow_run and (morning := morning_summary(self.sweep.tree())):
             get_run_logger().info("%s", as_text(morning))
             self._watcher.if_possible(
                 create_markdown_artifact, as_markdown(morning), "summary", "The morning's summary"
@@ -171,10 +168,9 @@ class Stages:
             raise StageFailedError(f"{failed:,} cells of {name} failed\n{job.traceback}".strip())
 
     def _show_exponents(self) -> None:
-        from sweeps.reduction import fitted_tree
         from sweeps.report.records import exponent_records
 
         location = self.sweep.location
-        records = exponent_records(fitted_tree(location))[:MOST_ROWS]
+        records = exponent_records(self.sweep.tree())[:MOST_ROWS]
         rows = json.loads(json.dumps(records), parse_constant=str)  # The UI reads strict JSON.
         create_table_artifact(rows, key="exponents", description=f"Exponents in {location}")

@@ -63,14 +63,13 @@ def progress(sweep: Sweep) -> Iterator[None]:
             ended.set()
 
 
-def print_results(store: str, *, of_night: bool) -> None:
-    """Print a store's exponents on standard output, and after a night the morning's summary."""
-    from sweeps import fitted_tree
+def print_results(sweep: Sweep, *, of_night: bool) -> None:
+    """Print the exponents on standard output, and after a night the morning's summary."""
     from sweeps.report import exponent_table
     from sweeps.report.morning import morning_summary
     from sweeps.report.morning_formats import as_text
 
-    tree, console = fitted_tree(store), Console()
+    tree, console = sweep.tree(), Console()
     console.print(exponent_table(tree))
     if of_night and (morning := morning_summary(tree)):
         console.print(Text(as_text(morning)), soft_wrap=True)

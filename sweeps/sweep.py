@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from storage.groups import Group
@@ -74,6 +74,7 @@ class Sweep:
         self._to_start = {name: int(self._missing(name).any(axis=1).sum()) for name in self.studies}
         """How many cells are missing from each experiment that has had no job yet."""
         self._unsaved_fits: dict[str, dict[str, Group]] = {}
+        self._tree: xr.DataTree | None = None
         self._stopped = threading.Event()
 
     @property
@@ -196,9 +197,18 @@ class Sweep:
         self.check_stop()
         self.save_fits()
         folder = self.spec.report_folder(self.location)
-        write_report(self.location, folder)
+        self._tree = None
+        write_report(self.tree(), folder, title=PurePath(self.location).name)
         log.info("Computed %s cells into %s.", f"{self.progress()[0]:,}", self.location)
         log.info("Report: %s", folder / "index.html")
+
+    def tree(self) -> xr.DataTree:
+        """The results and exponents that the last report shows, read from the store only once."""
+        from sweeps.reduction import fitted_tree
+
+        if self._tree is None:
+            self._tree = fitted_tree(self.location)
+        return self._tree
 
     def stop(self) -> None:
         """Save what has come back, and make every stage raise `StoppedError`, in any thread."""

@@ -7,15 +7,28 @@ import os
 import socket
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from flows.server.database import create_database, database_in
 from flows.server.login import Login
 from sweeps.isolation.lifeline import hold
 
+_ROUTES_OF_A_RUN = (
+    "/flows",
+    "/flow_runs",
+    "/logs",
+    "/artifacts",
+    "/events",
+    "/admin",
+    "/csrf-token",
+)
+
 
 def serve(folder: Path, port: int, *, lasting: bool) -> None:
     """Keep every file in `folder`. A `lasting` server also has the UI and starts scheduled runs."""
     listener = socket.create_server(("127.0.0.1", port))
+    # Otherwise the body of each answer waits 40 ms for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     _replace_settings(folder, lasting=lasting)
     gc.disable()  # Importing the server makes a million objects, and no garbage.
     import pydantic
@@ -23,10 +36,11 @@ def serve(folder: Path, port: int, *, lasting: bool) -> None:
     # Of Prefect's hundreds of models, a run uses a few. Each is now built when first used.
     pydantic.BaseModel.model_config["defer_build"] = True
     import uvicorn
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server
 
     create_database(database_in(folder))
-    app = Login(folder).guard(create_app(ephemeral=not lasting))
+    _put_first(server, _ROUTES_OF_A_RUN)
+    app = Login(folder).guard(server.create_app(ephemeral=not lasting))
     gc.freeze()
     gc.enable()
 
@@ -39,6 +53,13 @@ def serve(folder: Path, port: int, *, lasting: bool) -> None:
     # Without pings, a client that is suspended keeps its websocket.
     config = uvicorn.Config(app, log_level="error", lifespan="on", ws_ping_interval=None)
     Announced(config).run([listener])
+
+
+def _put_first(server: ModuleType, prefixes: tuple[str, ...]) -> None:
+    """FastAPI prepares each router that it tries a request on, so a run's are tried first."""
+    routers = getattr(server, "API_ROUTERS", ())
+    first = sorted(routers, key=lambda router: router.prefix not in prefixes)
+    vars(server)["API_ROUTERS"] = tuple(first)
 
 
 def _replace_settings(folder: Path, *, lasting: bool) -> None:
@@ -55,8 +76,9 @@ def _replace_settings(folder: Path, *, lasting: bool) -> None:
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(lasting),
         PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(lasting),
-        # Nobody can give a brief server an automation.
+        # A brief server has no automations, and no UI in which to show past events.
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(lasting),
+        PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED=str(lasting),
         PREFECT_SERVER_UI_ENABLED=str(lasting),
         PREFECT_SERVER_UI_API_URL="/api",
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(folder / "ui"),

@@ -1,5 +1,6 @@
 """The table of exponents in LaTeX, needing no package."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -32,6 +33,7 @@ def _character(character: str) -> str:
     return rf"\texttt{{[U+{ord(character):04X}]}}"
 
 
+@functools.lru_cache(4096)
 def escape(text: str) -> str:
     """Text that pdfLaTeX prints as it is. A letter that its fonts lack becomes its code point."""
     pieces, position = [], 0
