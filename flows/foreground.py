@@ -13,7 +13,7 @@ from flows.launch import import_stages, launched
 from flows.server.access import prefect_server
 from sweeps.errors import AlarmError, StoppedError
 
-PATIENCE_SECONDS = 1.5
+PATIENCE_SECONDS = 0.7
 """On few cores, starting Prefect at once would hold up the first cells and gain nothing."""
 
 

@@ -76,9 +76,11 @@ def _replace_settings(folder: Path, *, lasting: bool) -> None:
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(lasting),
         PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(lasting),
-        # A brief server has no automations, and no UI in which to show past events.
+        # A brief server has no automations.
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(lasting),
-        PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED=str(lasting),
+        # Nor does anyone watch its tasks, so it records them in batches, which is far cheaper.
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE="1" if lasting else "200",
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="1",
         PREFECT_SERVER_UI_ENABLED=str(lasting),
         PREFECT_SERVER_UI_API_URL="/api",
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(folder / "ui"),

@@ -1,1 +1,1 @@
-"""Each chart is described once, as marks, and drawn either as SVG or with matplotlib."""
+"""Each chart is described once, as marks, and drawn as SVG, as PDF or with matplotlib."""

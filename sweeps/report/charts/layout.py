@@ -47,8 +47,8 @@ def _is_drawn(style: str, charts: Sequence[Chart]) -> bool:
 
 def emptiest_corner(chart: Chart) -> str:
     """Where a legend hides the fewest points, such as "lower left"."""
-    x = chart.x.shares(np.concatenate([mark.x for mark in chart.marks]))
-    y = chart.y.shares(np.concatenate([mark.y for mark in chart.marks]))
+    across, up = chart.points()
+    x, y = chart.x.shares(across), chart.y.shares(up)
     height = 0.04 + 0.075 * len(chart.legend)
     hidden = {
         f"{level} {side}": int(np.sum(in_level & in_side))

@@ -76,13 +76,20 @@ class Chart:
     """For this panel's colours."""
     grid: bool = True
 
+    def points(self) -> tuple[Array, Array]:
+        """The x and the y of all its marks' points, in order."""
+        return (
+            np.concatenate([(), *(mark.x for mark in self.marks)]),
+            np.concatenate([(), *(mark.y for mark in self.marks)]),
+        )
+
 
 def placed(
     chart: Chart, across: tuple[float, float], up: tuple[float, float]
 ) -> list[tuple[Mark, list[float], list[float]]]:
     """Each mark with the places of its points, if the axes are drawn between these ends."""
-    xs = chart.x.places(np.concatenate([mark.x for mark in chart.marks]), *across)
-    ys = chart.y.places(np.concatenate([mark.y for mark in chart.marks]), *up)
+    x, y = chart.points()
+    xs, ys = chart.x.places(x, *across), chart.y.places(y, *up)
     ends = itertools.accumulate((np.size(mark.x) for mark in chart.marks), initial=0)
     return [
         (mark, xs[start:stop], ys[start:stop])
