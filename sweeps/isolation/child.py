@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import gc
 import inspect
 import mmap
@@ -23,7 +22,7 @@ def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
     """Answer each request with its result. A generator also gets `progress`, and sends parts."""
     bundle = connection.recv()
     if bundle.references:  # A user's code may need its garbage collected from the start.
-        _resume_collecting()
+        gc.set_threshold(*_USUAL_THRESHOLDS)
     workspace = Workspace(bundle, scratch)
     while True:
         function, arguments = connection.recv()
@@ -31,7 +30,7 @@ def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
             if inspect.isgeneratorfunction(function):
                 for part in function(workspace, progress, *arguments):
                     connection.send(("part", part, workspace.reads.report()))
-                    _resume_collecting()
+                    gc.set_threshold(*_USUAL_THRESHOLDS)
                 answer: tuple[str, object] = ("result", None)
             else:
                 answer = ("result", function(workspace, *arguments))
@@ -43,12 +42,6 @@ def serve(connection: Connection, progress: memoryview, scratch: Path) -> None:
             failure.add_note(workspace.traceback_of(error))
             answer = ("error", failure)
         connection.send((*answer, workspace.reads.report()))
-
-
-@functools.cache
-def _resume_collecting() -> None:
-    gc.freeze()
-    gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 if __name__ == "__main__":
