@@ -6,23 +6,28 @@ a function's versions in a shared index, so two processes can write different ve
 number. And it raises on import when no folder can be written.
 """
 
+import fcntl
 import hashlib
 import inspect
 import pickle
+import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import IO, Any, TypeVar, cast, overload
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SUMMATION = Path(__file__).parent
+_LONGEST_WAIT = 20
+"""Seconds, for another process to compile a function. It may have been suspended."""
 
 
 @overload
@@ -41,6 +46,7 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
     # numba raises RuntimeError when neither the install nor the user's cache can be written.
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function)
+        dispatcher.compile = dispatcher._cache.taking_turns()(dispatcher.compile)
     return dispatcher
 
 
@@ -71,12 +77,26 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         FunctionCache.__init__(self, function)
         self._source = Path(inspect.getfile(function))
+        self._has_turn = False
         self._stem = f"{self._source.stem}.{_digest(function.__qualname__)}"
         self._stamp = _digest([numba.__version__, _sources_seen_by(self._source)])
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         version = _digest([str(signature), codegen.magic_tuple(), self._impl.filename_base])
         return Path(self.cache_path, f"{self._stem}.{self._stamp}.{version}.nbc")
+
+    @contextmanager
+    def taking_turns(self) -> Iterator[None]:
+        """Wait while another process compiles this function, and so find it in the cache."""
+        # numba's lock comes first, as it does when a caller's compilation reaches this function.
+        with global_compiler_lock, ExitStack() as stack:
+            if not self._has_turn:  # A function may call itself.
+                self._has_turn = True
+                stack.callback(setattr, self, "_has_turn", False)
+                with suppress(OSError):
+                    turn = Path(self.cache_path, f"{self._stem}.{self._stamp}.lock")
+                    _lock(stack.enter_context(turn.open("a")))
+            yield
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
@@ -97,6 +117,15 @@ class _Cache(FunctionCache):
             for other in path.parent.glob(f"{self._stem}.*"):
                 if self._stamp not in other.name:
                     other.unlink()
+
+
+def _lock(file: IO[str]) -> None:
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(0.01)
 
 
 def _sources_seen_by(source: Path) -> str:
