@@ -14,6 +14,7 @@ METHOD_NUMERICS = {
     "least-squares": 1,
     "greedy": 1,
     "training points": 2,
+    "L² errors of product rules": 2,
 }
 
 KERNEL_NUMERICS = {

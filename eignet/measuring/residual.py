@@ -12,7 +12,7 @@ from eignet.kernels.differentiable import require_bessel, require_derivatives
 from eignet.kernels.spherical import SphericalKernel
 from eignet.measuring.own_checks import OwnChecks
 from eignet.measuring.split.estimate import SplitError, split_error
-from eignet.measuring.suspects import suspects
+from eignet.measuring.suspects import latitudes_of, suspects
 from eignet.measuring.tail import with_tail
 from eignet.network import DrawnNetwork, Network
 from eignet.operators import IDENTITY, Bessel, Derivative, Operator, without_factors
@@ -168,7 +168,9 @@ class Residual:
         if p > 2:
             return integral_norm(self._magnitudes, p, self._peaks, patches)
         # A built-in target hides no feature, and up to p = 2 the network's own peaks weigh little.
-        return integral_norm(self._magnitudes_in_parts, p, None, patches)
+        may_be_a_rule = space == Sphere(2) and not isinstance(self._network, DrawnNetwork)
+        latitudes = latitudes_of(self._network) if p == 2 and may_be_a_rule else None
+        return integral_norm(self._magnitudes_in_parts, p, None, patches, latitudes=latitudes)
 
     def _why_unresolved(self, value: float, p: float) -> str:
         """Why even a well-sampled figure would be no evidence of a rate."""

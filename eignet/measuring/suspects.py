@@ -1,4 +1,4 @@
-"""What a network's centres and weights tell of where its error peaks."""
+"""What a network's centres and weights tell of where its error lies."""
 
 import itertools
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from eignet.kernels.base import Kernel
 from eignet.kernels.differentiable import DifferentiableKernel
 from eignet.kernels.spherical import SphericalKernel
 from eignet.network import Network
+from eignet.probing.latitudes import Latitudes
 from eignet.probing.probes import measuring_stream
 from eignet.spaces.base import Space
 from eignet.spaces.box import Box
@@ -17,6 +18,7 @@ from eignet.spaces.sphere import Sphere
 
 _AXES = 4  # Along later axes of a product rule, too few nodes' errors add up to matter.
 _NEAR_A_POLE, _AMONG_THE_RINGS = 48, 256
+_LARGE_RULE = 5000  # The equator of a smaller one is so wide that the usual points serve.
 _LEAST_BUDGET = 8192  # Unless the neurons are independent. Neurons with a cusp get twice that.
 
 
@@ -46,6 +48,15 @@ def _product_axes(nodes: Array) -> Array | None:
     """
     moments, axes = np.linalg.eigh(nodes.T @ nodes)
     return np.asarray(axes.T[::-1][:_AXES]) if moments[-1] > 1.4 * moments[0] else None
+
+
+def latitudes_of(network: Network) -> Latitudes | None:
+    """For a large product rule on S², whose nodes' errors add up at its poles and its equator."""
+    kernel, size = network.kernel, len(network)
+    if size < _LARGE_RULE or not isinstance(kernel, SphericalKernel) or _is_independent(network):
+        return None
+    axes = _product_axes(kernel.nodes(network.centers))
+    return None if axes is None else Latitudes(axes, 2 / np.sqrt(size))
 
 
 def _along(axes: Array, size: int) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.errors import InadmissibleError
 from eignet.probing.focus import Focus
+from eignet.probing.latitudes import Latitudes
 from eignet.probing.probes import (
     FIRST_ROUND,
     ROUNDS,
@@ -22,6 +23,8 @@ from eignet.spaces.base import Space, require_continuum
 
 TOLERANCE = 0.02
 """Points are added until two standard errors are under this share of the norm."""
+
+_TRIAL_POINTS = 128
 
 
 class Measurement(NamedTuple):
@@ -81,12 +84,21 @@ def _focus_on(magnitudes: Magnitudes, p: float, peaks: Peaks) -> Focus | None:
     return Focus(space, peaks._replace(heights=(peaks.heights / top) ** p), mean)
 
 
+def _if_high_there(magnitudes: Magnitudes, p: float, law: Latitudes | None) -> Latitudes | None:
+    """The law, if a trial finds the function over twice as high there as elsewhere."""
+    if law is None:
+        return None
+    there = magnitudes(law.draw(_TRIAL_POINTS, measuring_stream(3))[0]) ** p
+    mean = probes(magnitudes.space, 0).weights @ magnitudes.at_probes(0) ** p
+    return law if there.mean() > 2 * mean else None
+
+
 def _terms(
     magnitudes: Magnitudes,
     p: float,
     scale: float,
     stage: int,
-    focus: Focus | None,
+    focus: Focus | Latitudes | None,
     ratio: float = 1 / 2,
 ) -> Array:
     """A round's terms. Their sum, over its number of probes, is a mean of (magnitudes/scale)^p.
@@ -111,23 +123,29 @@ def integral_norm(
     peaks: Peaks | None = None,
     patches: float = 0,
     rounds: int = ROUNDS,
+    latitudes: Latitudes | None = None,
 ) -> Measurement:
     """The L^p norm for finite p, with further points about the function's `peaks` if they matter.
 
     `patches` is the number of places in any one of which the norm might be concentrated:
-    there will be several points for each, whatever the standard error suggests.
+    there will be several points for each, whatever the standard error suggests. Without `peaks`,
+    the further points come from `latitudes`, if the function is high where they crowd.
     """
     scale = float(magnitudes.at_probes(0).max())
     if peaks is not None:
         scale = float(peaks.heights.max(initial=scale))
     if scale == 0 or not np.isfinite(scale):
         return Measurement(scale, 0.0)
-    focus = None if peaks is None else _focus_on(magnitudes, p, peaks)
+    focus: Focus | Latitudes | None
+    if peaks is None:
+        focus, ratio = _if_high_there(magnitudes, p, latitudes), 1.0
+    else:
+        focus, ratio = _focus_on(magnitudes, p, peaks), 1 / 2
     total = variance = count = 0.0
     settled = False
     for stage in range(rounds):
         # Once the peaks are measured, further rounds are for the patches alone.
-        terms = _terms(magnitudes, p, scale, stage, focus, 1 / 32 if settled else 1 / 2)
+        terms = _terms(magnitudes, p, scale, stage, focus, 1 / 32 if settled else ratio)
         total, count = total + terms.sum(), count + len(magnitudes.at_probes(stage))
         variance += (np.diff(terms) ** 2).sum() / 2  # Neighbouring strata stand in for replicates.
         value = scale * (total / count) ** (1 / p)

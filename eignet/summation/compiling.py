@@ -6,7 +6,6 @@ a function's versions in a shared index, so two processes can write different ve
 number. And it raises on import when no folder can be written.
 """
 
-import fcntl
 import hashlib
 import inspect
 import pickle
@@ -93,7 +92,7 @@ class _Cache(FunctionCache):
             if not self._has_turn:  # A function may call itself.
                 self._has_turn = True
                 stack.callback(setattr, self, "_has_turn", False)
-                with suppress(OSError):
+                with suppress(OSError, ImportError):
                     turn = Path(self.cache_path, f"{self._stem}.{self._stamp}.lock")
                     _lock(stack.enter_context(turn.open("a")))
             yield
@@ -120,6 +119,8 @@ class _Cache(FunctionCache):
 
 
 def _lock(file: IO[str]) -> None:
+    import fcntl  # Windows has none, and there each process compiles for itself.
+
     deadline = time.monotonic() + _LONGEST_WAIT
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):

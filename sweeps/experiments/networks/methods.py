@@ -88,6 +88,10 @@ class Quadrature(BuiltInMethod):
     mathematics: ClassVar[str] = "Quadrature"
     families: ClassVar[tuple[str, ...]] = ("relu", "zonal")
 
+    def numerics(self, choice: Choice, axes: Grid) -> set[str]:
+        has_latitudes = 2 in axes["p"] and 2 in axes.get("q", [2])
+        return {self.name, "L² errors of product rules"} if has_latitudes else {self.name}
+
 
 class LeastSquares(BuiltInMethod):
     """Weights fitted to samples, at centres that owe nothing to the target."""
