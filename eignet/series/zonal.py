@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -24,6 +24,13 @@ _COSINES_UP_TO_DIM = 4
 def _depth(theta: Array) -> Array:
     """1 − cos θ."""
     return np.asarray(2 * np.sin(theta / 2) ** 2)
+
+
+@lru_cache(maxsize=8)
+def _middles_of_bands(q: int, bands: int) -> tuple[Array, Array]:
+    """Their polar angles, and the density of that angle there."""
+    theta = chebyshev_angles(bands)
+    return theta, polar_density(q, theta)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +87,8 @@ class ZonalSeries(Series):
         # Bands of width h damp degree j by (jh)²/24: at most 1e-4 on the fine grid.
         count = len(self.coefficients)
         bands = max(8192, 64 * count) if fine else max(512, 8 * count)
-        theta = chebyshev_angles(bands)
-        masses = self.at_angles(theta) * polar_density(self.space.dim, theta) * (np.pi / bands)
+        theta, density = _middles_of_bands(self.space.dim, bands)
+        masses = self.at_angles(theta) * density * (np.pi / bands)
 
         def draw(chosen: Indices, rng: np.random.Generator) -> tuple[Array, Array]:
             return points_in_bands(self.space.dim, bands, chosen, rng), np.ones(len(chosen))

@@ -117,7 +117,7 @@ def _estimate(
         beyond = exact - split.projected.at_few_probes(len(points))
         partner = beyond if orthogonal else partner
         # Points that miss where the target's high degrees lie would miss the network's as well.
-        unseen = max(split.unprojected_energy - 3 * weights @ _products(beyond, beyond), 0)
+        unseen = max(split.unprojected_energy - 3 * float(weights @ _products(beyond, beyond)), 0)
     terms = weights * _products(rest, rest - 2 * partner)
     variance = (np.diff(terms) ** 2).sum() / 2  # Neighbouring strata stand in for replicates.
     square, spread = stand_in.squared_error + terms.sum(), np.sqrt(variance) + unseen

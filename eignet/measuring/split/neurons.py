@@ -24,6 +24,7 @@ def spectrum_of(kernel: ZonalKernel, q: int) -> Array:
     return kernel.coefficients(q, np.arange(count))
 
 
+@lru_cache(maxsize=256)
 def degrees_for(kernel: ZonalKernel, q: int, size: int) -> int:
     """How many degrees to follow: well past those that `size` neurons carry without cancelling.
 

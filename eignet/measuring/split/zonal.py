@@ -37,7 +37,7 @@ class ZonalSplit(Split):
         self._operator, whole = operator, target.series.coefficients
         # A short series goes on with zeros.
         self._series = target.series.having(np.pad(whole[:degrees], (0, degrees))[:degrees])
-        self._shares = np.ones((1, degrees))
+        self._shares: Array = np.ones((1, degrees))
         if isinstance(self._series, RidgeSeries):
             self._shares = self._series.shares[:, :degrees]
         self._roots, self._spectrum = root_multiplicities(q, degrees), spectrum_of(kernel, q)
@@ -62,7 +62,7 @@ class ZonalSplit(Split):
         found = [sphere_moments(part.centers, part.weights, *self._shares.shape) for part in parts]
         if any(moments is None for moments in found):
             return None
-        zonal, first, second = (sum(each) for each in zip(*found, strict=True))
+        zonal, first, second = (np.sum(each, axis=0) for each in zip(*found, strict=True))
 
         factors = self._spectrum[: len(self._roots)] * self._roots
         coefficients = factors * (self._shares * zonal).sum(axis=0)

@@ -9,6 +9,7 @@ import eignet
 from eignet import ReLU, Sphere, Torus
 from eignet.kernels.activations import relu_cos
 from eignet.network import DrawnNetwork
+from eignet.series.bands import points_in_bands
 
 SIZE = 150_000  # Three parts, once they are made small.
 SMOOTH = eignet.smooth(Sphere(2), "even")
@@ -91,3 +92,13 @@ def test_a_subclass_that_draws_its_own_way_is_not_bypassed():
 
     usual, halved = (kind(ReLU(1), SMOOTH).build(SIZE) for kind in (eignet.MonteCarlo, Halved))
     assert halved.total_variation == pytest.approx(usual.total_variation / 2)
+
+
+@pytest.mark.parametrize("q", [1, 2, 7])
+def test_points_in_bands_are_those_of_plain_numpy(q):
+    """Stored errors depend on these numbers."""
+    chosen, rng = np.repeat([0, 1, 300, 511], 50), np.random.default_rng(4)
+    theta, normals = (chosen + rng.random(200)) * np.pi / 512, rng.standard_normal((200, q))
+    around = normals * (np.sin(theta) / np.linalg.norm(normals, axis=1))[:, None]
+    found = points_in_bands(q, 512, chosen, np.random.default_rng(4))
+    assert found == pytest.approx(np.c_[np.cos(theta), around], abs=2e-15)
