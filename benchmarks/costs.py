@@ -22,6 +22,7 @@ METHODS = {
     "least-squares": CURVES,
     "greedy": CURVES,
 }
+DIMENSIONS = (1, 2, 4, 8, 32)
 MEASURES = [(1, 0), (np.inf, 0), (2, 0.5), (2, 1), (2, 2)]
 # Smooth enough for second derivatives, where the family allows them.
 SMOOTH = {"relu": (("r", 2.0),), "zonal": (("beta", 5.0),), "svd": (("beta", 5.0),)}
@@ -53,9 +54,17 @@ def measure_rows():
                 yield [family, p, a, *at_both_sizes(Job(family, "monte-carlo", 0, p, a, changes))]
 
 
+def dimension_rows():
+    """The seconds of a further Monte Carlo cell at M = 2¹⁸."""
+    for r in (1.0, 1.3, 1.5):
+        jobs = (Job("relu", "monte-carlo", 2**18, changes=(("q", q), ("r", r))) for q in DIMENSIONS)
+        yield [r, *(cost_of(job).further for job in jobs)]
+
+
 def main() -> None:
     use_one_core()
     columns = [*["M", "First (s)", "Further (s)", "MiB"] * 2, "÷ yardstick"]
     jobs = [Job(family, method, 0) for method, families in METHODS.items() for family in families]
     print_table(["Family", "Method", *columns], ([*job[:2], *at_both_sizes(job)] for job in jobs))
     print_table(["Family", "p", "a", *columns], measure_rows())
+    print_table(["r", *(f"q = {q}" for q in DIMENSIONS)], dimension_rows())

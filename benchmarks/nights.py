@@ -1,7 +1,7 @@
 """How soon nights settle the paper's verdicts, beside growing every curve alike.
 
 The start is `examples/paper.toml`, cut to M ≤ 4,096 and 3 seeds. Computing is the sum of the
-cells' times. It takes about half an hour on two cores.
+cells' times. It takes about ten minutes on two cores.
 """
 
 import shutil
@@ -19,8 +19,9 @@ from sweeps.sweep import Sweep
 
 PAPER = Path(__file__).parents[1] / "examples" / "paper.toml"
 SIZE, SEEDS = 4096, 3
-NIGHTS, BUDGET, WORKERS = 3, 300, 2
-GOAL = 190
+NIGHTS, BUDGET, WORKERS = 3, 60, 2
+GOAL, MOST_COMPUTING = 190, 100
+"""Growing alike ends at so many definite verdicts, or after a step that passes so many seconds."""
 ALIKE = {"sizes": (2, 1), "seeds": (1, 2), "both": (2, 2)}
 """The factors by which each step multiplies the largest size and the seeds."""
 
@@ -84,4 +85,4 @@ def main() -> None:
         print_table(["night", "clock, s", "computing, s", "definite"], by_nights(copy("nights")))
         for way, factors in ALIKE.items():
             columns = [f"growing the {way}: M", "seeds", "computing, s", "definite"]
-            print_table(columns, by_growing_alike(copy(way), factors, most=BUDGET))
+            print_table(columns, by_growing_alike(copy(way), factors, most=MOST_COMPUTING))

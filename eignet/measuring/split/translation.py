@@ -28,6 +28,7 @@ from eignet.network import Network
 from eignet.probing.probes import magnitudes_of, probes
 from eignet.spectral.fourier import FourierBasis
 from eignet.summation import PeriodicTable, periodic_sum
+from eignet.summation.periodic import run_starts
 from eignet.targets.base import Target
 
 _LAST_HARMONIC = 6
@@ -143,7 +144,7 @@ class TranslationSplit(Split):
     def _waves_of(self, part: Network) -> _Waves:
         modes, turns = part.centers[:, : -self._q], np.exp(-1j * part.centers[:, -self._q :].T)
         # Neighbours that share a mode are summed at once.
-        runs = np.flatnonzero(np.r_[True, reduce(np.logical_or, modes[1:].T != modes[:-1].T)])
+        runs = run_starts(modes)
         distinct, sums = modes[runs].astype(np.int64), []
         for n, harmonic in self._products.items():
             powers = (turn**power for turn, power in zip(turns, n, strict=True) if power)

@@ -68,3 +68,24 @@ def test_no_norm_of_a_constant_is_above_its_sup_norm(level):
     found = [eignet.norm(Sphere(2), lambda x: np.full(len(x), level), p).value for p in (1, 3)]
     assert max(found) <= level
     assert found == pytest.approx([level] * 2)
+
+
+def test_the_search_finds_a_peak_among_the_rings_about_a_rules_pole():
+    target, size = eignet.rough(Sphere(2), 2, "even"), 2**15
+    network = eignet.Quadrature(ReLU(1), target).build(size, seed=0).network
+    pole = random_rotation(3, np.random.default_rng(0))[:1]
+    points = target.space.nearby(np.repeat(pole, 20_000, axis=0), 0.15, np.random.default_rng(1))
+    dense = dense_maximum(target, network, points, 2 * size**-0.5)
+    assert eignet.error(target, network, np.inf).value > 0.95 * dense
+
+
+@pytest.mark.parametrize(("q", "r", "gamma"), [(2, 1, 0.5), (3, 1.5, 3), slow(6, 1, 3)])
+def test_a_search_that_a_stand_in_guides_ends_on_the_networks_own_peak(q, r, gamma):
+    target = eignet.singularity(Sphere(q), gamma, "even")
+    network = eignet.MonteCarlo(ReLU(r), target).build(2**14, seed=q).network
+    residual = eignet.Residual(target, network)
+    assert residual._guide is not None
+    found, summit = residual.norm(np.inf).value, residual._peaks.points[:1]
+    assert found == pytest.approx(abs(target(summit) - network(summit))[0])
+    points = np.vstack([np.eye(q + 1), target.space.sample(20_000, np.random.default_rng(1))])
+    assert found > 0.99 * dense_maximum(target, network, points, 0.3)
