@@ -13,8 +13,7 @@ from sweeps.errors import InputError
 from sweeps.reduction import fitted_tree
 from sweeps.report.charts.kinds import KINDS
 from sweeps.report.charts.layout import Sheet
-from sweeps.report.charts.pdf import page_of
-from sweeps.report.charts.pdf_file import write_pdf
+from sweeps.report.charts.pdf import write_pdf
 from sweeps.report.columns import BRIEF_COLUMNS, COLUMNS
 from sweeps.report.curve_data import Curve, read_curves
 from sweeps.report.grouping import grouped
@@ -98,7 +97,7 @@ def _write_figures(
                 continue
             parts = (kept[i : i + per_page] for i in range(0, len(kept), per_page))
             sheets = (Sheet(part, kind.legend, kind.columns) for part in parts)
-            write_pdf(map(page_of, sheets), folder / f"{stem}.pdf")
+            write_pdf(sheets, folder / f"{stem}.pdf")
             caption = f"{stem}.pdf"
             if len(kept) < len(charts):
                 caption += f" ({len(kept)} of {len(charts)} panels: `eignet report` draws all)"

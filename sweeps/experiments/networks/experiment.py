@@ -204,7 +204,11 @@ class NetworkExperiment(Experiment):
         return Forecast(expected, method.rate().limit, predicted, reachable)
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:
-        return next(self._approximants(sources, [cell], stream)).network.arrays()
+        network = next(self._approximants(sources, [cell], stream)).network
+        try:
+            return network.arrays()
+        except InadmissibleError as error:
+            raise SettingError("M", str(error)) from error
 
     def rounding_range(self, stored: StoredEntry, outputs: Mapping[str, float]) -> Range:
         usual = rounding.range_for_networks(

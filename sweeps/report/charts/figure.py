@@ -17,14 +17,13 @@ from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
 from sweeps.report.charts import layout
 from sweeps.report.charts.layout import FONT, PANEL_HEIGHT, PANEL_WIDTH, SMALL_FONT, Sheet
 from sweeps.report.charts.marks import Chart, Mark
-from sweeps.report.charts.typeface import FAMILY
 
 POINTS_AN_INCH = 72
 STYLE: dict[Any, Any] = {
     "axes.linewidth": layout.THIN_LINE,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
-    "font.family": FAMILY,
+    "font.family": "DejaVu Serif",
     "legend.borderaxespad": 0.2,
     "legend.edgecolor": "none",
     "legend.framealpha": layout.LEGEND_OPACITY,

@@ -1,14 +1,15 @@
-"""Charts as pages of a PDF, which are some twenty times quicker to draw than with matplotlib."""
+"""Charts as pages of a PDF, which are many times quicker to draw than with matplotlib."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from sweeps.report.charts import layout
 from sweeps.report.charts.layout import FONT, PANEL_HEIGHT, PANEL_WIDTH, SMALL_FONT, Sheet
 from sweeps.report.charts.marks import Chart, Mark, placed
-from sweeps.report.charts.pdf_file import Page, rgb, text_width
+from sweeps.report.charts.pdf_page import Page, new_canvas, rgb, text_width
 
 BLACK, WHITE = "#000000", "#ffffff"
 # As shares of the font's size.
@@ -21,16 +22,23 @@ _LAYERS = {"fill": 0, "tile": 0, "dots": 2, "rings": 2, "text": 2}
 Points = Sequence[float]
 
 
-def page_of(sheet: Sheet) -> Page:
-    """Draw a sheet."""
-    page = Page(sheet.width, sheet.height)
+def write_pdf(sheets: Iterable[Sheet], path: Path) -> None:
+    """Draw each sheet on a page of its own size."""
+    canvas = new_canvas(path)
+    for sheet in sheets:
+        canvas.setPageSize((sheet.width, sheet.height))
+        _sheet(Page(canvas), sheet)
+        canvas.showPage()
+    canvas.save()
+
+
+def _sheet(page: Page, sheet: Sheet) -> None:
     page.add("1 j")
     for i, chart in enumerate(sheet.charts):
         page.add("q 1 0 0 1 {:.2f} {:.2f} cm".format(*sheet.corner(i)))
         _panel(page, chart)
         page.add("Q")
     _shared_legend(page, sheet)
-    return page
 
 
 def _panel(page: Page, chart: Chart) -> None:
