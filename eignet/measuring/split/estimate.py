@@ -26,6 +26,9 @@ _FEWEST_POINTS, _MOST_POINTS = 64, 4096
 _CHEAP_POINTS, _CHEAP_PAIRS = 512, 1 << 18
 """A small network gets more than the fewest points, as long as they cost next to nothing."""
 
+_HUGE = 1 << 22
+"""Past this size a network gets twice the fewest, as a second pass would have to draw it again."""
+
 _POINTS_A_PEAK = 16
 _POINTS_IF_CANCELLING = 1024
 
@@ -87,7 +90,8 @@ def _first_count(split: Split, size: int) -> int:
     """Enough points for neurons that do not cancel, and for any peaks that theirs may have."""
     _, share, kurtosis = split.leftover
     for_peaks = kurtosis * min((share / _TOLERANCE) ** 2, _POINTS_A_PEAK)
-    return _power_of_two(max(_FEWEST_POINTS, min(_CHEAP_PAIRS / size, _CHEAP_POINTS), for_peaks))
+    fewest = 2 * _FEWEST_POINTS if size > _HUGE else _FEWEST_POINTS
+    return _power_of_two(max(fewest, min(_CHEAP_PAIRS / size, _CHEAP_POINTS), for_peaks))
 
 
 class _Sample:

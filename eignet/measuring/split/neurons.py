@@ -32,7 +32,7 @@ def degrees_for(kernel: ZonalKernel, q: int, size: int) -> int:
     """
     sizes = np.abs(spectrum_of(kernel, q))
     carried = int(np.flatnonzero(sizes * np.sqrt(size) >= sizes.max())[-1])
-    return min(max(8 << carried.bit_length(), _FEWEST_DEGREES), len(sizes))
+    return min(max(4 << carried.bit_length(), _FEWEST_DEGREES), len(sizes))
 
 
 @lru_cache(maxsize=64)
