@@ -49,6 +49,9 @@ class Network:
     def __len__(self) -> int:
         return len(self.weights)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_function"}
+
     @property
     def total_variation(self) -> float:
         """Σ|weights|."""
@@ -117,6 +120,9 @@ class DrawnNetwork(Network):
     @property
     def total_variation(self) -> float:
         return self._total_variation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.kernel, self.centers, self.weights)
 
     @property
     def can_be_held(self) -> bool:

@@ -9,6 +9,7 @@ from eignet.kernels.zonal import Summer, on_sphere, series_table, tabulated
 from eignet.spaces.sphere import Sphere
 from eignet.spectral import gegenbauer
 from eignet.spectral.basis import Basis
+from eignet.summation.inputs import matrix, weight_columns
 from eignet.summation.threads import in_order, slices
 
 # Centres a transform. Its working copies are several times their size, but whatever their number
@@ -22,6 +23,7 @@ _PAIRS_A_CENTER, _PAIRS_A_POINT, _PAIRS_A_TERM = 256, 512, 1024
 
 def moments(basis: Basis, centers: Array, weights: Array, terms: int) -> Array:
     """Σ_j weights[j] φ_ℓ(centers[j]) for ℓ < terms."""
+    weight_columns(weights, len(matrix(centers, "centers")))  # A NaN would crash the transform.
 
     def of(part: slice) -> Array:
         return basis.adjoint(weights[part], centers[part], terms)

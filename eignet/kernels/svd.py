@@ -91,6 +91,8 @@ class SVD(SpectralKernel, BesselKernel, FiniteRankKernel):
 
     def expansion(self, centers: Array, weights: Array) -> BasisSeries:
         """The network as a series on X."""
+        if centers.shape[1] != (width := self.centers.landmarks(2).shape[1]):
+            raise ValueError(f"a centre has {width} coordinates here, not {centers.shape[1]}")
         sums = moments(self._psi, centers, weights, self.terms)
         return BasisSeries(self.inputs, self._phi, sums * self.singular_values)
 

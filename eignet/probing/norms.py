@@ -93,6 +93,15 @@ def _if_high_there(magnitudes: Magnitudes, p: float, law: Latitudes | None) -> L
     return law if there.mean() > 2 * mean else None
 
 
+def _weighty(magnitudes: Magnitudes, p: float, stage: int) -> Array:
+    """The magnitudes at a round's probes, but up to p = 2 only where those have any weight.
+
+    At the poles of a high sphere, a long series is rounded to numbers whose squares overflow.
+    """
+    values, weights = magnitudes.at_probes(stage), probes(magnitudes.space, stage).weights
+    return np.where(weights > 1e-200, values, 0) if p <= 2 else values
+
+
 def _terms(
     magnitudes: Magnitudes,
     p: float,
@@ -107,7 +116,7 @@ def _terms(
     in proportion to their densities, which is the balance heuristic.
     """
     points, weights = probes(magnitudes.space, stage)
-    terms: Array = len(weights) * weights * (magnitudes.at_probes(stage) / scale) ** p
+    terms: Array = len(weights) * weights * (_weighty(magnitudes, p, stage) / scale) ** p
     if focus is None:
         return terms
     drawn, balls = focus.draw(int(ratio * len(weights)), measuring_stream(1, stage))
@@ -131,7 +140,7 @@ def integral_norm(
     there will be several points for each, whatever the standard error suggests. Without `peaks`,
     the further points come from `latitudes`, if the function is high where they crowd.
     """
-    scale = float(magnitudes.at_probes(0).max())
+    scale = float(_weighty(magnitudes, p, 0).max())
     if peaks is not None:
         scale = float(peaks.heights.max(initial=scale))
     if scale == 0 or not np.isfinite(scale):

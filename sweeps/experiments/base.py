@@ -158,6 +158,10 @@ class Experiment(ABC):
     def declare(self, sources: Sources, offered: Sequence[str]) -> Declaration:
         """Its axes and outputs, given the keys that the spec's grid has `offered`."""
 
+    def size_of_most_memory(self, axes: Grid) -> float:
+        """The size past which a cell on these axes needs no more memory."""
+        return float("inf")
+
     def numerics(self, axes: Grid) -> dict[str, int]:
         """The version of each part of eignet that decides a result on these axes."""
         return {}

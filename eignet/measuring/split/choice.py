@@ -17,10 +17,13 @@ from eignet.measuring.split.neurons import degrees_for
 from eignet.measuring.split.translation import TranslationSplit
 from eignet.measuring.split.zonal import ZonalSplit
 from eignet.network import Network
+from eignet.operators import Bessel
 from eignet.series.base import BasisSeries
 from eignet.spaces.sphere import Sphere
 from eignet.spaces.torus import Torus
 from eignet.targets.base import BuiltIn, Target
+
+_BESSEL_UP_TO_DIM = 96  # Past this, the squares of its series overflow at the poles.
 
 
 def plain_parts(network: Network) -> Iterator[Network]:
@@ -46,6 +49,8 @@ def split_for(network: Network, target: Target, operator: Multiplier) -> Split |
     if isinstance(kernel, Translation) and isinstance(space, Torus):
         return made(TranslationSplit, kernel, operator)
     if not (isinstance(kernel, ZonalKernel) and isinstance(space, Sphere)):
+        return None
+    if isinstance(operator, Bessel) and space.dim > _BESSEL_UP_TO_DIM:
         return None
     degrees = degrees_for(kernel, space.dim, len(network))
     if not isinstance(target.series, BasisSeries):

@@ -116,6 +116,13 @@ class NetworkExperiment(Experiment):
                 problem = f"{value:,} is past the limit of {limit:,} here; lower it{other_way}"
                 raise SettingError(f"grid.{axis}", problem)
 
+    def size_of_most_memory(self, axes: Grid) -> float:
+        from eignet.network import part_size
+
+        setup = self._setup(None)
+        is_in_parts = _is_never_held(setup, axes["p"]) and setup.targeting.is_built_in
+        return 2 * part_size(1) if is_in_parts else math.inf
+
     def derived(self, sources: Sources, grid: Grid) -> dict[str, tuple[tuple[str, ...], Array]]:
         return self._setup(sources).family.derived(grid)
 
@@ -198,9 +205,8 @@ class NetworkExperiment(Experiment):
                 predicted.append(method.predicted_curves(sizes, p, operator, largest=largest))
         has_factor = self._setup(sources).measuring.multiply_by
         expected = None if has_factor else method.expected_curve(far_sizes)
-        reachable = method.largest_size()
-        if not _is_never_held(self._setup(sources), [measure["p"] for measure in measures]):
-            reachable = min(reachable, 2 ** int(math.log2(most_held(method.q + 1))))
+        # Advice and nights keep to networks that can be held, as a later run may add another norm.
+        reachable = min(method.largest_size(), 2 ** int(math.log2(most_held(method.q + 1))))
         return Forecast(expected, method.rate().limit, predicted, reachable)
 
     def export(self, sources: Sources, cell: Cell, stream: Stream) -> dict[str, Any]:

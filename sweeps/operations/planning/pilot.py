@@ -69,6 +69,8 @@ class Pilot:
     ) -> None:
         self.conditions, self.work = conditions, batch_of(study, results, entries)
         self.sizes = results.axes[study.declaration.size].astype(np.float64)
+        axes = {name: labels.tolist() for name, labels in results.axes.items()}
+        self._size_of_most_memory = study.experiment.size_of_most_memory(axes)
         # A chain costs what its largest size does.
         ends = self.work.bounds()[1:] - 1 if len(self.work) else np.zeros(0, np.intp)
         self.curve, self.size = self.work.curves_and_sizes()
@@ -124,8 +126,8 @@ class Pilot:
         """Linear from the highest ladder: on low rungs, filling caches would pass for growth."""
         *lower, top = max(ladders, key=lambda rungs: (rungs[-1].size, rungs[-1].memory))
         growth = (top.memory - lower[-1].memory) / (top.size - lower[-1].size) if lower else 0
-        largest = self.sizes[self.chains.any(axis=0)][-1]
-        return float(top.memory + max(growth, 0) * (largest - top.size))
+        largest = min(self.sizes[self.chains.any(axis=0)][-1], self._size_of_most_memory)
+        return float(top.memory + max(growth, 0) * max(largest - top.size, 0))
 
     def _time(self, size: float, cells: NDArray[np.intp]) -> Rung | None:
         batch = replace(self.work[cells], opens=np.ones(len(cells), bool))

@@ -51,7 +51,7 @@ def _panel(page: Page, chart: Chart) -> None:
     page.add("Q")
     _axes(page, chart)
     for mark, xs, ys in marks:
-        if mark.style == "text":
+        if mark.style == "text" and math.isfinite(xs[0] + ys[0]):
             _text(page, mark.text, xs[0], ys[0], (0.5, 0.5), SMALL_FONT, mark.colour)
     title_bottom = PANEL_HEIGHT + layout.TITLE_GAP - DESCENT * FONT
     _text(page, layout.wrapped(chart.title), PANEL_WIDTH / 2, title_bottom, (0.5, 0))

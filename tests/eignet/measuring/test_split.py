@@ -144,3 +144,21 @@ def test_the_error_owes_nothing_to_the_methods_bandwidth():
     built = eignet.MonteCarlo(ReLU(1), target).build(5000)
     told = eignet.Residual(target, built.network, bandwidth=built.bandwidth)
     assert told.norm(2) == eignet.error(target, built.network)
+
+
+@pytest.mark.parametrize(
+    ("center", "problem"), [([np.nan, 0, 1], "must be finite"), ([0, 1], "3 coordinates here")]
+)
+def test_a_bad_centre_of_an_svd_network_is_refused(center, problem):
+    network = eignet.Network(eignet.SVD(S1, S2, 2, terms=20), [center], [1.0])
+    with pytest.raises(ValueError, match=problem):
+        eignet.error(eignet.smooth(S1), network)
+
+
+@pytest.mark.parametrize("q", [96, 128])
+def test_a_smoothed_error_survives_the_poles_of_the_highest_spheres(q):
+    target, nothing = eignet.rough(Sphere(q), 2, "even"), np.zeros(1)
+    found = eignet.error(target, eignet.Network(ReLU(1), np.eye(q + 1)[:1], nothing), 2, Bessel(-1))
+    energies = target.series.coefficients**2 / (1 + target.series.frequencies**2)
+    assert found.value == pytest.approx(np.sqrt(energies.sum()), rel=0.01)
+    assert not found.unresolved

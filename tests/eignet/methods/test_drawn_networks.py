@@ -1,5 +1,6 @@
 """Large networks of independent neurons, which are drawn a part at a time."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -102,3 +103,11 @@ def test_points_in_bands_are_those_of_plain_numpy(q):
     around = normals * (np.sin(theta) / np.linalg.norm(normals, axis=1))[:, None]
     found = points_in_bands(q, 512, chosen, np.random.default_rng(4))
     assert found == pytest.approx(np.c_[np.cos(theta), around], abs=2e-15)
+
+
+@pytest.mark.usefixtures("small_parts")
+@pytest.mark.parametrize("size", [100, SIZE])
+def test_a_network_can_be_pickled_after_it_is_used(size):
+    network, x = METHODS["monte-carlo"]().build(size).network, np.eye(3)
+    values = network(x)
+    assert np.array_equal(pickle.loads(pickle.dumps(network))(x), values)

@@ -4,6 +4,7 @@ import pytest
 
 import sweeps
 from sweeps.errors import InputError
+from sweeps.experiments.networks.experiment import NetworkExperiment
 
 SPEC = """
 [grid]
@@ -47,3 +48,9 @@ def test_a_network_too_large_to_hold_follows_its_expected_error_but_is_not_expor
     assert results.error.item() == pytest.approx(results.expected_error.item(), rel=0.3)
     with pytest.raises(InputError, match="134,217,728 neurons is too large to hold or to export"):
         sweeps.export_network(tmp_path / "s.zarr", "net", {})
+
+
+@pytest.mark.parametrize(("p", "is_bounded"), [([2], True), ([2, 4], False)])
+def test_plans_know_when_memory_stops_growing(p, is_bounded):
+    size = NetworkExperiment({"family": "relu"}).size_of_most_memory({"p": p})
+    assert (size <= 2**22) == is_bounded
