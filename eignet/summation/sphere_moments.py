@@ -19,10 +19,10 @@ from eignet.summation.lanes import (
     store,
     where,
 )
-from eignet.summation.threads import in_order
+from eignet.summation.threads import map_all
 from eignet.summation.tiles import transpose
 
-_PIECE = 1 << 15  # Points that one thread takes at a time.
+_PIECE = 1 << 14  # Points that one thread takes at a time.
 
 
 class SphereMoments(NamedTuple):
@@ -52,7 +52,7 @@ def sphere_moments(points: Array, weights: Array, axes: int, degrees: int) -> Sp
         _add(y[start:piece], w[start:piece], steps, axes, aligned(d + 1, WIDTH), sums)
         return np.asarray(sums.sum(axis=1))
 
-    sums = np.sum(list(in_order(of_piece, range(0, len(y), _PIECE))), axis=0)
+    sums = np.sum(map_all(of_piece, range(0, len(y), _PIECE)), axis=0)
     stray, first, products, zonal = np.split(sums, np.cumsum([1, d, len(triangle[0])]))
     if stray[0] > 1e-14 * np.abs(w).sum():
         return None
