@@ -72,7 +72,7 @@ def plain_error(job: Job) -> float:
 
 def row(job: Job) -> list[object]:
     fast, plain = job.compute(), plain_error(job)
-    entry, values = fast.entries[0], fast.values
+    entry, values = fast.entries[0], fast.outputs
     where = ", ".join(
         f"{key} = {value:g}" for key, value in [*job.changes, ("p", job.p), ("a", job.a)]
     )
