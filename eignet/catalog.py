@@ -34,6 +34,7 @@ NUMERICS = {
     "point clouds": 1,
     # Built-in targets, on spheres and tori unless they say otherwise.
     "rough": 2,
+    "rough on tori": 2,
     "random-field": 2,
     "singularity": 1,
     "singularity on tori": 2,

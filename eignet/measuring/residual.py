@@ -29,7 +29,7 @@ from eignet.spaces.sphere import Sphere
 from eignet.targets.base import Target
 from eignet.targets.own import OwnTarget
 
-_GUIDED_FROM = 1 << 15  # Neurons times dimensions.
+_GUIDED_FROM_DIM, _GUIDED_FROM_SIZE = 3, 1 << 13  # Below either, the network is cheap itself.
 
 
 class _Truth:
@@ -126,9 +126,10 @@ class Residual:
     @cached_property
     def _guide(self) -> Magnitudes | None:
         """Nearly the same magnitudes at far less cost, for a large network without spikes."""
-        kernel, size = self._network.kernel, len(self._network)
+        kernel, dim = self._network.kernel, self._target.space.dim
         has_kinks = isinstance(kernel, SphericalKernel) and kernel.power is not None
-        if not has_kinks or size * self._target.space.dim < _GUIDED_FROM or not self._split:
+        is_costly = dim >= _GUIDED_FROM_DIM and len(self._network) >= _GUIDED_FROM_SIZE
+        if not (has_kinks and is_costly and self._split):
             return None
         return Magnitudes(self._truth.values, self._split.guide) if self._split.guide else None
 

@@ -18,6 +18,7 @@ _BATCH = 256  # From this many points at a time, large networks on S² are summe
 _CLIMBERS, _FINALISTS = 32, 4
 _MOST_STEPS, _PATIENCE, _GAIN = 48, 3, 1.003
 _LEAST_BUDGET = 2048
+_HIGH_SHARE = 0.6
 
 
 class _Generation(NamedTuple):
@@ -187,8 +188,11 @@ def search(
     A `guide` is close to the function and cheaper. It is what has been seen, and what is explored.
     """
     spacing = min(2 * detail ** (-1 / space.dim), 0.5)
-    seen = explore(space, guide or function, seen, spacing, budget)
+    explored = explore(space, guide or function, seen, spacing, budget)
     if guide:
-        best = climb(space, guide, seen, spacing).joined(seen.highest(2 * _BATCH - _CLIMBERS))
-        seen = Peaks.of(function, best.points)
-    return climb(space, function, seen, spacing)
+        # The guide's highest peak need not be the function's, so its other high places count too.
+        high = np.flatnonzero(seen.heights > _HIGH_SHARE * seen.heights.max())
+        others = seen.only(high[:: 1 + len(high) // (2 * _BATCH)])
+        best = climb(space, guide, explored, spacing).joined(explored.highest(_BATCH))
+        explored = Peaks.of(function, best.joined(others).points)
+    return climb(space, function, explored, spacing)

@@ -160,7 +160,7 @@ class Family(Part):
 
     def numerics(self, choice: Choice, axes: Grid) -> set[str]:
         # A user's class may build on any kernel, and have a torus as its default domain.
-        return {*catalog.KERNEL_NUMERICS, "singularity on tori"}
+        return {*catalog.KERNEL_NUMERICS, "singularity on tori", "rough on tori"}
 
 
 class Method(Part):

@@ -72,6 +72,8 @@ class Targeting(Part):
         norms = {"norms up to p = 2" if p <= 2 else "norms past p = 2" for p in axes["p"]}
         if (self.target, choice.domain.kind) == ("singularity", "torus"):
             return norms | {"singularity on tori"}
+        if (self.target, choice.domain.kind) == ("rough", "torus"):
+            return norms | {"rough", "rough on tori"}
         return norms | {self.target}
 
     def build(self, space: eignet.Space, kernel: eignet.Kernel, context: Context) -> eignet.Target:

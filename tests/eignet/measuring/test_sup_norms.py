@@ -79,7 +79,7 @@ def test_the_search_finds_a_peak_among_the_rings_about_a_rules_pole():
     assert eignet.error(target, network, np.inf).value > 0.95 * dense
 
 
-@pytest.mark.parametrize(("q", "r", "gamma"), [(2, 1, 0.5), (3, 1.5, 3), slow(6, 1, 3)])
+@pytest.mark.parametrize(("q", "r", "gamma"), [(3, 1, 0.5), (3, 1.5, 3), slow(6, 1, 3)])
 def test_a_search_that_a_stand_in_guides_ends_on_the_networks_own_peak(q, r, gamma):
     target = eignet.singularity(Sphere(q), gamma, "even")
     network = eignet.MonteCarlo(ReLU(r), target).build(2**14, seed=q).network

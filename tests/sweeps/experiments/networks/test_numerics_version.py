@@ -18,7 +18,7 @@ def rough(space, parity="both"):
 
 # Saved outputs, which detect change but prove nothing. If one moves, raise the version of the part
 # that moved it, and renew them.
-TIMES_RAISED = 14
+TIMES_RAISED = 15
 CASES = [
     (eignet.MonteCarlo, ReLU(1), rough(Sphere(3), "even"), [0.40082987, 2.2772847]),
     (eignet.MonteCarlo, Matern(3), rough(Sphere(2)), [0.26236714, 0.60295135]),
