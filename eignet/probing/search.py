@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from eignet.arrays import Array, Indices
 from eignet.spaces.base import Continuum
+from eignet.spectral.lattice import labels_of
 
 Heights = Callable[[Array], Array]
 """Maps points (n, coordinates) to numbers (n,) that are not negative."""
@@ -91,15 +91,9 @@ def separated(space: Continuum, peaks: Peaks, count: int, distance: float) -> In
     return np.array(taken, dtype=np.int64)
 
 
-@cache
-def _hash_factors(count: int) -> Indices:
-    return np.random.default_rng(0).integers(1 << 62, size=count)
-
-
 def _best_in_each_cube(peaks: Peaks, side: float) -> Peaks:
     """The first of the sorted peaks in each cube: cruder than `separated`, but quicker."""
-    cubes = np.floor(peaks.points / side).astype(np.int64)
-    labels = cubes @ _hash_factors(cubes.shape[1])  # One to a cube.
+    labels = labels_of(np.floor(peaks.points / side).astype(np.int64))
     order = np.argsort(labels)
     labels = labels[order]
     starts = np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))

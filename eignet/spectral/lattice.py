@@ -1,6 +1,6 @@
 """Integer vectors k ≠ 0, one from each pair ±k, in order of length."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,16 @@ def squared_lengths(vectors: Modes) -> Indices:
     for entries in vectors.T:
         squares += np.square(entries, dtype=np.int64)
     return squares
+
+
+@cache
+def _label_factors(dim: int) -> Indices:
+    return np.random.default_rng(0).integers(2**63, size=dim) | 1
+
+
+def labels_of(vectors: Indices) -> Indices:
+    """A number for each row, which no other row is likely to share. That of −k is its negative."""
+    return np.asarray(vectors @ _label_factors(vectors.shape[1]))  # The sums wrap round.
 
 
 def _in_order(vectors: Modes) -> Modes:

@@ -114,7 +114,7 @@ def _sum_part(
     # With s = k·x, a·cos(s − y) + b·sin(s − y) = (cos s, sin s)·(a + ib)e^(iy), as plane vectors.
     # Every neuron adds its second sinusoid, and where cos(s − y) > 0 the difference from its first.
     (a, b), (c, d) = tables[0].sinusoids
-    cosine, sine, pieces = _cosine_and_sine()
+    cosine, sine, pieces = cosine_and_sine()
     neurons = np.empty((len(k), 2), dtype=np.complex128)
     turns = neurons[:, 0]
     turns.real, turns.imag = cosine(y[:, 0]), sine(y[:, 0])
@@ -132,7 +132,7 @@ def _stacked(*tables: PeriodicTable) -> Array:
 
 
 @cache
-def _cosine_and_sine() -> tuple[PeriodicTable, PeriodicTable, Array]:
+def cosine_and_sine() -> tuple[PeriodicTable, PeriodicTable, Array]:
     """Their tables, which are far quicker than NumPy's functions, and both tables' pieces."""
     cosine, sine = PeriodicTable(np.cos), PeriodicTable(np.sin)
     return cosine, sine, _stacked(cosine, sine)

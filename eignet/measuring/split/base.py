@@ -10,7 +10,8 @@ import numpy as np
 from eignet.arrays import Array, Function
 from eignet.network import Network
 from eignet.operators import Bessel, Derivative
-from eignet.probing.probes import Tabulated
+from eignet.probing.probes import Tabulated, magnitudes_of, probes
+from eignet.spaces.base import Space
 from eignet.targets.base import Target
 
 Multiplier = Derivative | Bessel
@@ -42,8 +43,11 @@ class Leftover(NamedTuple):
     """Its mean fourth power over `energy`²: about 1 over the share of the space that it fills."""
 
     @classmethod
-    def of(cls, rest: Array, whole: Array, weights: Array) -> "Leftover":
-        """From the magnitudes of what is left and of the neuron, at the points of a rule."""
+    def of(cls, space: Space, neuron: Function, stand_in: Function) -> "Leftover":
+        """From the two functions, under the operator, at the first probes."""
+        points, weights = probes(space, 0)
+        values = neuron(points)
+        whole, rest = magnitudes_of(values), magnitudes_of(values - stand_in(points))
         energy = float(weights @ rest**2)
         if energy <= 1e-24 * (total := float(weights @ whole**2)):
             return cls(0.0, 0.0, 1.0)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from eignet.arrays import Array
+from eignet.kernels.expansions import moments
 from eignet.kernels.svd import SVD
 from eignet.kernels.zonal import ZonalKernel
 from eignet.measuring.split.base import (
@@ -89,7 +90,7 @@ class HarmonicSplit(_BasisSplit):
         self.projected = Tabulated(target.space, operator(self._series))
 
     def _coefficients(self, part: Network) -> Array:
-        sums = self._series.basis.adjoint(part.weights, part.centers, len(self._spectrum))
+        sums = moments(self._series.basis, part.centers, part.weights, len(self._spectrum))
         return self._spectrum * sums
 
     def _suits(self, part: Network) -> bool:

@@ -9,7 +9,6 @@ from eignet.arrays import Array, Function
 from eignet.kernels.zonal import ZonalKernel
 from eignet.measuring.split.base import Leftover, Multiplier
 from eignet.network import Network
-from eignet.probing.probes import magnitudes_of, probes
 from eignet.series.zonal import ZonalSeries
 from eignet.spaces.sphere import Sphere, tangent
 from eignet.spectral.gegenbauer import root_multiplicities
@@ -38,11 +37,9 @@ def degrees_for(kernel: ZonalKernel, q: int, size: int) -> int:
 @lru_cache(maxsize=64)
 def leftover_past_degree_two(kernel: ZonalKernel, q: int, operator: Multiplier) -> Leftover:
     """That of a neuron at the pole, since the probes are stratified in the angle from there."""
-    sphere = Sphere(q)
-    points, weights = probes(sphere, 0)
-    whole = operator(Network(kernel, np.eye(q + 1)[:1], [1.0]))(points)
+    sphere, neuron = Sphere(q), Network(kernel, np.eye(q + 1)[:1], [1.0])
     low = ZonalSeries(sphere, spectrum_of(kernel, q)[:3] * root_multiplicities(q, 3))
-    return Leftover.of(magnitudes_of(whole - operator(low)(points)), magnitudes_of(whole), weights)
+    return Leftover.of(sphere, operator(neuron), operator(low))
 
 
 @dataclass(frozen=True, eq=False)

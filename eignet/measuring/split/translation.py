@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import fft
@@ -25,20 +25,15 @@ from eignet.measuring.split.base import (
     squared_gains,
 )
 from eignet.network import Network
-from eignet.probing.probes import magnitudes_of, probes
 from eignet.spectral.fourier import FourierBasis
-from eignet.summation import PeriodicTable, periodic_sum
-from eignet.summation.periodic import run_starts
+from eignet.spectral.lattice import labels_of
+from eignet.summation import periodic_sum
+from eignet.summation.periodic import cosine_and_sine, run_starts
 from eignet.targets.base import Target
 
 _LAST_HARMONIC = 6
 _MOST_PRODUCTS = 81  # Of one harmonic from each factor of a neuron.
 _MOST_TERMS = 1 << 20  # Of the target. Higher waves are left to the points.
-
-
-@cache
-def _cosine() -> PeriodicTable:
-    return PeriodicTable(np.cos)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +49,7 @@ class _Waves:
 
     @cached_property
     def labels(self) -> Indices:
-        """One number for each mode, and its negative for the opposite mode. Sums wrap round."""
-        factors = np.random.default_rng(0).integers(2**63, size=self.modes.shape[1]) | 1
-        return np.asarray(self.modes @ factors)
+        return labels_of(self.modes)
 
     def only(self, rows: Indices) -> _Waves:
         return _Waves(self.modes[rows], self.amplitudes[rows])
@@ -77,7 +70,8 @@ class _Waves:
 
     def __call__(self, x: Array) -> Array:
         shifts, sizes = -np.angle(self.amplitudes)[:, None], np.abs(self.amplitudes)
-        return periodic_sum([_cosine()], self.modes, shifts, sizes, x)
+        cosine, _, _ = cosine_and_sine()
+        return periodic_sum([cosine], self.modes, shifts, sizes, x)
 
     def derivative(self, order: int) -> Function:
         even = self.times((-self.squares) ** (order // 2))
@@ -136,10 +130,10 @@ class TranslationSplit(Split):
 
         center = np.zeros((1, target.space.dim + kernel.q))
         center[0, : kernel.q] = 1
-        neuron, (points, weights) = Network(kernel, center, [1.0]), probes(target.space, 0)
-        whole = operator(neuron)(points)
-        rest = whole - operator(self._waves_of(neuron))(points)
-        self.leftover = Leftover.of(magnitudes_of(rest), magnitudes_of(whole), weights)
+        neuron = Network(kernel, center, [1.0])
+        self.leftover = Leftover.of(
+            target.space, operator(neuron), operator(self._waves_of(neuron))
+        )
 
     def _waves_of(self, part: Network) -> _Waves:
         modes, turns = part.centers[:, : -self._q], np.exp(-1j * part.centers[:, -self._q :].T)
